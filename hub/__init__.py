@@ -1,0 +1,1 @@
+"""Weft: a metastore, catalog, Git host and job controller on one Postgres."""

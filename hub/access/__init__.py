@@ -1,0 +1,1 @@
+"""Tokens, grants, and the one gate that every protocol stands behind."""

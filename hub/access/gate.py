@@ -1,0 +1,138 @@
+"""The gate. Its rules are SQL conditions, so that a read is checked by the statement that makes it.
+
+Nothing is cached: a revoked grant or token stops working at once, on every hub.
+"""
+
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import (
+    ColumnElement,
+    FromClause,
+    Uuid,
+    any_,
+    exists,
+    func,
+    literal,
+    literal_column,
+    or_,
+    select,
+    union_all,
+)
+
+from hub.access.tables import grants, memberships
+from hub.db.metadata import AnySelect
+from hub.entities.session import Transaction
+from hub.entities.store import HUB_ID, Entity
+from hub.entities.tables import entities
+from hub.errors import Forbidden
+
+
+class Privilege(StrEnum):
+    """What a grant allows."""
+
+    USE = "use"
+    READ = "read"
+    WRITE = "write"
+    CREATE = "create"
+    ADMIN = "admin"
+
+
+_GIVEN_BY = {
+    Privilege.USE: (Privilege.USE, Privilege.ADMIN),
+    Privilege.READ: (Privilege.READ, Privilege.WRITE, Privilege.ADMIN),
+    Privilege.WRITE: (Privilege.WRITE, Privilege.ADMIN),
+    Privilege.CREATE: (Privilege.CREATE, Privilege.ADMIN),
+    Privilege.ADMIN: (Privilege.ADMIN,),
+}
+
+# A value, or a column or parameter that gives it.
+Id = UUID | ColumnElement[Any] | None
+
+_teams = entities.alias("teams")
+_granted = entities.alias("granted")
+
+
+def permits(
+    user: Id, privilege: Privilege, entity: FromClause = entities, fabric: Id = None
+) -> ColumnElement[bool]:
+    """Whether the user holds the privilege on a row of `entity`, or on something above it.
+
+    A grant that is limited to a fabric counts on that fabric. On what all fabrics share, such as a
+    dataset's description, it gives `read` and no more.
+    """
+    on_fabric = entity.c.fabric_id if fabric is None else _expression(fabric)
+    reach = [grants.c.fabric_id.is_(None), grants.c.fabric_id == on_fabric]
+    if privilege is Privilege.READ and fabric is None:
+        reach.append(entity.c.fabric_id.is_(None))
+    holds = exists().where(
+        held_by(user), gives(privilege), grants.c.entity_id == any_(entity.c.path), or_(*reach)
+    )
+    return holds.correlate_except(grants)
+
+
+def sees(user: Id, entity: FromClause = entities, fabric: Id = None) -> ColumnElement[bool]:
+    """Whether the user may know of an entity: its id, kind and name, which need less than `read`."""
+    return or_(
+        permits(user, Privilege.READ, entity, fabric),
+        entity.c.id == _expression(user),
+        entity.c.id.in_(on_the_way(user, fabric)),
+    )
+
+
+def on_the_way(user: Id, fabric: Id = None) -> AnySelect:
+    """The entities that a user's grants name, and those above them: a table's reader must find its schema."""
+    statement = (
+        select(func.unnest(_granted.c.path, type_=Uuid))
+        .join_from(grants, _granted, _granted.c.id == grants.c.entity_id)
+        .where(held_by(user), _granted.c.deleted_at.is_(None))
+        .correlate(None)
+    )
+    if fabric is None:
+        return statement
+    limited_to = func.coalesce(grants.c.fabric_id, _granted.c.fabric_id)
+    return statement.where(limited_to.is_(None) | (limited_to == _expression(fabric)))
+
+
+def held_by(user: Id) -> ColumnElement[bool]:
+    """Matches the grants of a user and of their teams."""
+    teams = (
+        select(memberships.c.team_id)
+        .join(_teams, _teams.c.id == memberships.c.team_id)
+        .where(memberships.c.user_id == _expression(user), _teams.c.deleted_at.is_(None))
+        .correlate(None)
+    )
+    principals = union_all(select(_expression(user)), teams)
+    return grants.c.principal_id == any_(func.array(principals.scalar_subquery()))
+
+
+def gives(privilege: Privilege) -> ColumnElement[bool]:
+    return grants.c.privilege.in_([literal_column(f"'{giver}'") for giver in _GIVEN_BY[privilege]])
+
+
+async def allowed(
+    tx: Transaction, privilege: Privilege, entity_id: UUID, fabric_id: UUID | None = None
+) -> bool:
+    holds = permits(tx.caller.user_id, privilege, fabric=fabric_id)
+    return bool(await tx.value(select(holds).select_from(entities).where(entities.c.id == entity_id)))
+
+
+async def require(
+    tx: Transaction, privilege: Privilege, entity: Entity, fabric_id: UUID | None = None
+) -> None:
+    if not await allowed(tx, privilege, entity.id, fabric_id):
+        raise refusal(tx, privilege, str(entity) + (" on this fabric" if fabric_id else ""))
+
+
+async def require_on_hub(tx: Transaction, privilege: Privilege) -> None:
+    if not await allowed(tx, privilege, HUB_ID):
+        raise refusal(tx, privilege, "the hub")
+
+
+def refusal(tx: Transaction, privilege: Privilege, what: str) -> Forbidden:
+    return Forbidden(f"User '{tx.caller.name}' lacks `{privilege}` on {what}. Ask an admin to grant it.")
+
+
+def _expression(value: Id) -> ColumnElement[Any]:
+    return value if isinstance(value, ColumnElement) else literal(value, Uuid)

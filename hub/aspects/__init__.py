@@ -1,0 +1,1 @@
+"""Aspects: the JSON documents that hang off entities."""

@@ -1,0 +1,59 @@
+"""Reads and writes aspects, with no regard to grants: the layers above ask the gate first."""
+
+from typing import Any, TypeVar
+from uuid import UUID
+
+from sqlalchemy import select, update
+from sqlalchemy.dialects.postgresql import insert
+
+from hub.aspects.base import Aspect
+from hub.aspects.tables import aspects
+from hub.entities.session import Transaction
+from hub.entities.store import Entity
+
+A = TypeVar("A", bound=Aspect)
+
+_INSERT = insert(aspects).values(version=1)
+_UPSERT = _INSERT.on_conflict_do_update(
+    index_elements=aspects.primary_key,
+    set_={"version": aspects.c.version + 1, "document": _INSERT.excluded.document},
+    where=aspects.c.document.is_distinct_from(_INSERT.excluded.document),
+).returning(aspects.c.version)
+
+
+async def read(tx: Transaction, entity_id: UUID, aspect: type[A]) -> A | None:
+    _, document = await current(tx, entity_id, aspect.aspect_name)
+    return None if document is None else aspect.model_validate(document)
+
+
+async def current(tx: Transaction, entity_id: UUID, name: str) -> tuple[int, Any]:
+    """The version and the document: 0 and None if it was never set."""
+    row = await tx.row(select(aspects).where(aspects.c.entity_id == entity_id, aspects.c.name == name))
+    return (0, None) if row is None else (row.version, row.document)
+
+
+async def documents(tx: Transaction, entity_id: UUID) -> dict[str, Any]:
+    statement = select(aspects).where(aspects.c.entity_id == entity_id, aspects.c.document.is_not(None))
+    return {row.name: row.document for row in await tx.rows(statement)}
+
+
+async def write(tx: Transaction, entity: Entity, aspect: Aspect) -> bool:
+    return await put(tx, entity, aspect.aspect_name, aspect.document())
+
+
+async def put(tx: Transaction, entity: Entity, name: str, document: Any) -> bool:
+    """Stores the next version, unless the document is the current one. Says whether it did."""
+    if version := await tx.value(_UPSERT, {"entity_id": entity.id, "name": name, "document": document}):
+        tx.record("aspect_set", entity.id, document, fabric_id=entity.fabric_id, aspect=name, version=version)
+    return bool(version)
+
+
+async def remove(tx: Transaction, entity: Entity, name: str) -> None:
+    statement = (
+        update(aspects)
+        .where(aspects.c.entity_id == entity.id, aspects.c.name == name, aspects.c.document.is_not(None))
+        .values(version=aspects.c.version + 1, document=None)
+        .returning(aspects.c.version)
+    )
+    if version := await tx.value(statement):
+        tx.record("aspect_removed", entity.id, fabric_id=entity.fabric_id, aspect=name, version=version)

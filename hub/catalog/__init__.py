@@ -1,0 +1,1 @@
+"""Reads and writes of entities and aspects, behind the gate."""

@@ -1,0 +1,46 @@
+"""`weft demo`."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from hub.cli.output import AsJson, print_json, print_table, progress
+
+
+def demo(as_json: AsJson = False) -> None:
+    """Load and run the example on a running hub. Running it again changes nothing."""
+    from hub.client import Client
+    from hub.client.demo import JOINED, OUTPUT, run_demo
+    from hub.settings import Settings
+
+    with Client() as client:
+        rows, answer = run_demo(client, progress)
+    if as_json:
+        print_json({"rows": rows, "answer": answer})
+        return
+    print(f"\n{OUTPUT} on prod, as the second Spark read it:\n")
+    print_table(rows)
+    print(f"\nOne GraphQL query:\n{JOINED}\nand its answer:\n")
+    print_json(answer)
+
+    settings = Settings()
+    token = "$WEFT_TOKEN" if settings.token else f"$(cat {shlex.quote(str(settings.admin_token_file))})"
+    uris = {
+        form["fabric"]["name"]: form["fabric"]["metastoreUri"]
+        for form in answer["dataset"]["physicalDatasets"]
+    }
+    clone_url = answer["workflow"]["project"]["cloneUrl"].replace("://", f"://admin:{token}@")
+    programs = shlex.quote(str(Path(sys.executable).parent))
+    print(
+        f"""
+Try next, in another terminal, after: export PATH={programs}:$PATH
+
+  GraphiQL  {client.url}/graphiql
+            under Headers, put what this prints: echo "{{\\"Authorization\\": \\"Bearer {token}\\"}}"
+  Git       git clone "{clone_url}"
+            cd shop && weft run daily_revenue --fabric test
+  Spark     spark-sql --conf spark.hadoop.hive.metastore.uris={uris["prod"]}
+            (that is prod; test is {uris["test"]})
+""",
+        flush=True,
+    )

@@ -1,0 +1,54 @@
+"""`weft serve`."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from hub.cli.output import progress
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address for HTTP.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port for HTTP; 0 takes a free one.")
+    ] = 8420,
+    demo: Annotated[bool, typer.Option("--demo", help="Also load and run the example.")] = False,
+) -> None:
+    """Run the hub, until Ctrl-C or SIGTERM."""
+    import logging
+
+    import uvloop
+
+    from hub.server import serve as server
+    from hub.settings import Settings
+
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    settings = Settings()
+
+    async def when_ready(url: str) -> None:
+        progress(f"Weft is serving at {url}. The admin's token is in {settings.admin_token_file}.")
+        if demo:
+            outcome = "" if await _run_demo() else "The demo failed; `weft demo` tries it again. "
+            progress(f"{outcome}The hub keeps serving until Ctrl-C.")
+
+    uvloop.run(server.serve(settings, host, port, when_ready))
+
+
+async def _run_demo() -> bool:
+    """In a process of its own, as any client would: the hub never runs Spark."""
+    import asyncio
+
+    environment = {
+        name: value for name, value in os.environ.items() if name not in ("WEFT_URL", "WEFT_TOKEN")
+    }
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-m", "hub", "demo"), env=environment, stdin=asyncio.subprocess.DEVNULL
+    )
+    try:
+        return await process.wait() == 0
+    finally:
+        if process.returncode is None:
+            process.terminate()
+            await process.wait()

@@ -1,0 +1,83 @@
+"""Finds the hub, and sends it GraphQL."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+import httpx
+
+from hub.errors import Invalid, Unauthenticated, Unavailable, from_code, quoted
+from hub.settings import Settings
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+class Client:
+    """With no arguments, it uses WEFT_URL and WEFT_TOKEN, or else the hub that runs in WEFT_HOME."""
+
+    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+        settings = Settings()
+        own_url = _read(settings.url_file)
+        self.url = (url or settings.url or own_url).rstrip("/")
+        if not self.url:
+            raise Unavailable(f"No hub is running in {settings.home}. Start `weft serve`, or set WEFT_URL.")
+        address = _parse(self.url)
+        self.token = (token or (settings.token.get_secret_value() if settings.token else "")).strip()
+        # The admin's token goes only to the hub that made it.
+        if not self.token and own_url and _place(address) == _place(_parse(own_url)):
+            self.token = _read(settings.admin_token_file)
+        if not self.token or not (self.token.isascii() and self.token.isprintable()):
+            raise Unauthenticated(f"There is no usable token for {self.url}. Set WEFT_TOKEN to one.")
+        self.is_local = address.host in _LOOPBACK
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {self.token}"},
+            timeout=httpx.Timeout(120, connect=10),
+            # A proxy has no business with a token for this machine.
+            trust_env=not self.is_local,
+        )
+
+    def execute(self, operation: str, /, **variables: Any) -> dict[str, Any]:
+        """The `data` of a query or mutation. Its first error is raised as the HubError of that code."""
+        try:
+            response = self._http.post(
+                f"{self.url}/graphql", json={"query": operation, "variables": variables}
+            )
+            answer = response.raise_for_status().json()
+        except UnicodeEncodeError:
+            raise Invalid("An argument is not valid Unicode. Check the terminal's encoding.") from None
+        except (httpx.HTTPError, ValueError) as error:
+            cause = str(error).partition("\n")[0] or type(error).__name__
+            raise Unavailable(
+                f"No hub answers at {self.url}: {cause}. Start `weft serve`, or check WEFT_URL."
+            ) from None
+        for failure in answer.get("errors", []):
+            raise from_code(failure.get("extensions", {}).get("code", ""), failure["message"])
+        data: dict[str, Any] = answer["data"]
+        return data
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _parse(url: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        address = httpx.URL(url)
+        if address.scheme in ("http", "https") and address.host:
+            return address
+    raise Invalid(f"{quoted(url)} is not a hub's URL. Write it as http://HOST:PORT.")
+
+
+def _place(address: httpx.URL) -> tuple[str, int | None]:
+    return "localhost" if address.host in _LOOPBACK else address.host, address.port
+
+
+def _read(file: Path) -> str:
+    with suppress(OSError):
+        return file.read_text().strip()
+    return ""

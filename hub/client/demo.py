@@ -1,0 +1,121 @@
+"""The demo: real git, real Spark and GraphQL against one hub. It only adds what is missing."""
+
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from hub.client.connection import Client
+from hub.client.git import git
+from hub.client.local_spark import run_on_fabric
+from hub.errors import AlreadyExists, Conflict
+from hub.runtime.job import Job
+from hub.settings import bundled
+from hub.workflows.plan import compile_plan
+
+PROJECT, WORKFLOW = "shop", "daily_revenue"
+INPUT, OUTPUT = "shop.orders", "shop.daily_revenue"
+ORDERS_ON_FABRIC = {"test": 100, "prod": 10_000}
+# By this the demo knows its own project from a team's of the same name.
+_FIRST_MESSAGE = "Add Weft's example shop"
+
+JOINED = """
+{
+  workflow(project: "shop", name: "daily_revenue") {
+    name
+    project { cloneUrl }
+    code { commit files { path } }
+  }
+  dataset(name: "shop.daily_revenue") {
+    name
+    physicalDatasets {
+      fabric { name metastoreUri }
+      hiveMetastore { location }
+      columns { name type }
+    }
+  }
+}
+"""
+
+Report = Callable[[str], None]
+
+
+def run_demo(client: Client, report: Report) -> tuple[list[dict[str, Any]], dict[str, Any]]:
+    """The output's rows on prod, and the answer to JOINED."""
+    with tempfile.TemporaryDirectory(prefix="weft-demo-") as folder:
+        clone = Path(folder)
+        with _step(report, 1, f"Pushing the project {PROJECT} with git"):
+            _push_project(client, clone)
+        with _step(report, 2, f"Making the fabrics {' and '.join(ORDERS_ON_FABRIC)}"):
+            for fabric in ORDERS_ON_FABRIC:
+                with suppress(AlreadyExists):
+                    client.execute(
+                        "mutation($name: String!) { createFabric(input: {name: $name}) { id } }", name=fabric
+                    )
+        for number, (fabric, orders) in enumerate(ORDERS_ON_FABRIC.items(), 3):
+            if fabric in _fabrics_with(client, OUTPUT):
+                report(f"[{number}/5] {OUTPUT} is on {fabric} already, and is left as it is.")
+                continue
+            with _step(report, number, f"Running {WORKFLOW} on {fabric}, on a new Spark"):
+                job = Job(statements=_sample_orders(orders), plan=compile_plan(clone, WORKFLOW, fabric))
+                run_on_fabric(client, fabric, job)
+    with _step(report, 5, f"Reading {OUTPUT} on prod, on another new Spark"):
+        rows = run_on_fabric(client, "prod", Job(query=f"SELECT * FROM {OUTPUT} ORDER BY 1 LIMIT 20")).rows
+    return rows, client.execute(JOINED)
+
+
+def _push_project(client: Client, clone: Path) -> None:
+    """Leaves the demo's own commit in `clone`, whatever people have pushed since."""
+    project = client.execute(
+        "query($name: String!) { project(name: $name) { cloneUrl commit { id } } }", name=PROJECT
+    )["project"]
+    if project and project["commit"]:
+        git(client, clone, "clone", "--no-checkout", project["cloneUrl"], ".")
+        first, _, message = git(
+            client, clone, "log", "--first-parent", "--max-parents=0", "--format=%H %s"
+        ).partition(" ")
+        if message != _FIRST_MESSAGE:
+            raise _in_the_way(f"a project named {PROJECT}")
+        git(client, clone, "checkout", first)
+        return
+    for dataset in (INPUT, OUTPUT):
+        if _fabrics_with(client, dataset) & ORDERS_ON_FABRIC.keys():
+            raise _in_the_way(f"a table named {dataset}")
+    create = "mutation($name: String!) { createProject(input: {name: $name}) { cloneUrl } }"
+    project = project or client.execute(create, name=PROJECT)["createProject"]
+    shutil.copytree(bundled("examples") / PROJECT, clone, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    git(client, clone, "init", "--initial-branch=main")
+    git(client, clone, "add", "--all")
+    git(client, clone, "commit", "--message", _FIRST_MESSAGE)
+    git(client, clone, "push", project["cloneUrl"], "main")
+
+
+def _sample_orders(count: int) -> list[str]:
+    rows = (bundled("examples") / "sample_orders.sql").read_text().format(count=count)
+    return [
+        "CREATE DATABASE IF NOT EXISTS shop",
+        f"CREATE TABLE IF NOT EXISTS {INPUT} USING parquet PARTITIONED BY (order_date) AS {rows}",
+    ]
+
+
+def _fabrics_with(client: Client, name: str) -> set[str]:
+    query = "query($name: String!) { dataset(name: $name) { physicalDatasets { fabric { name } } } }"
+    dataset = client.execute(query, name=name)["dataset"]
+    return {form["fabric"]["name"].lower() for form in dataset["physicalDatasets"]} if dataset else set()
+
+
+def _in_the_way(what: str) -> Conflict:
+    return Conflict(
+        f"This hub has {what} that is not the demo's. Run the demo on a hub with another WEFT_HOME."
+    )
+
+
+@contextmanager
+def _step(report: Report, number: int, what: str) -> Iterator[None]:
+    report(f"[{number}/5] {what}...")
+    started = time.monotonic()
+    yield
+    report(f"      done in {time.monotonic() - started:.1f} s")

@@ -1,0 +1,116 @@
+"""Connections to Postgres, and its failures as the hub's own errors."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+import asyncpg
+from sqlalchemy import event
+from sqlalchemy.exc import DBAPIError, DisconnectionError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+
+from hub.db import text
+from hub.db.programs import OLDEST_SUPPORTED
+from hub.errors import Conflict, HubError, Invalid, Unavailable
+
+_CONNECT_SECONDS = 10
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        # Two pools, so that a transaction may make a read or a note on the side without waiting for itself.
+        self._writers = self._engine(pool_size=10)
+        self._readers = self._engine(pool_size=10, isolation_level="AUTOCOMMIT")
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[AsyncConnection]:
+        with _coded_errors():
+            async with self._writers.begin() as connection:
+                yield connection
+
+    @asynccontextmanager
+    async def autocommit(self) -> AsyncIterator[AsyncConnection]:
+        """A connection on which each statement stands alone: reads pay for no BEGIN and COMMIT."""
+        with _coded_errors():
+            async with self._readers.connect() as connection:
+                yield connection
+
+    async def check(self) -> None:
+        """Fails unless the database answers and is one that the hub can use."""
+        connection = await self.connect()
+        settings, version = connection.get_settings(), connection.get_server_version()
+        await connection.close()
+        if settings.server_encoding != "UTF8":
+            raise Invalid(
+                f"The database's encoding is {settings.server_encoding}. "
+                "Make one with `createdb --encoding=UTF8 --template=template0`."
+            )
+        if version.major < OLDEST_SUPPORTED:
+            raise Invalid(f"The database is PostgreSQL {version.major}. Use {OLDEST_SUPPORTED} or newer.")
+
+    async def connect(self) -> asyncpg.Connection:
+        try:
+            # JIT compilation only slows the hub's short statements.
+            return await asyncpg.connect(self._url, timeout=_CONNECT_SECONDS, server_settings={"jit": "off"})
+        except ValueError:
+            # The parser's own message may quote a part of the password.
+            raise Invalid(
+                "WEFT_DATABASE_URL is malformed. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+                "with special characters percent-encoded."
+            ) from None
+        except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+            cause = str(error) or f"no answer in {_CONNECT_SECONDS} seconds"
+            raise Unavailable(
+                f"The hub cannot connect to its database: {cause}. "
+                "Check that Postgres is running, and that WEFT_DATABASE_URL is right if it is set."
+            ) from None
+
+    async def close(self) -> None:
+        await self._writers.dispose()
+        await self._readers.dispose()
+
+    def _engine(self, **options: Any) -> AsyncEngine:
+        engine = create_async_engine(
+            "postgresql+asyncpg://",
+            async_creator=self.connect,
+            max_overflow=0,
+            hide_parameters=True,
+            json_serializer=text.dump_json,
+            json_deserializer=text.load_json,
+            **options,
+        )
+        event.listen(engine.sync_engine, "checkout", _discard_if_closed)
+        return engine
+
+
+def _discard_if_closed(connection: Any, *_: object) -> None:
+    """After a restart of Postgres, this spares each pooled connection one failed request, with no ping."""
+    if connection.driver_connection.is_closed():
+        raise DisconnectionError
+
+
+@contextmanager
+def _coded_errors() -> Iterator[None]:
+    try:
+        yield
+    except PoolTimeout:
+        raise Unavailable("All of the hub's database connections are busy. Try again shortly.") from None
+    except DBAPIError as error:
+        if coded := _coded(error):
+            raise coded from error
+        raise
+
+
+def _coded(error: DBAPIError) -> HubError | None:
+    state = getattr(error.orig, "sqlstate", None) or ""
+    if error.connection_invalidated or state.startswith(("08", "57P")):
+        return Unavailable("The hub lost its database. Check whether the change was made, then try again.")
+    if state == "22021":
+        return Invalid("A name or other identifying text holds a NUL character. Remove it.")
+    if state in ("23505", "40001", "40P01"):
+        return Conflict("Another change to the same thing came first. Nothing was changed; try again.")
+    if state.startswith("53"):
+        return Unavailable("The database is out of disk, memory or connections. Tell the hub's operator.")
+    return None

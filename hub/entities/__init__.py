@@ -1,0 +1,1 @@
+"""Entities, and the log of facts that every change appends to."""

@@ -1,0 +1,67 @@
+"""The kinds of entity. A new kind is a member of `Kind` and a row of `RULES`."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from hub.errors import Invalid, quoted
+
+
+class Kind(StrEnum):
+    """What an entity is."""
+
+    HUB = "hub"
+    USER = "user"
+    TEAM = "team"
+    FABRIC = "fabric"
+    PROJECT = "project"
+    WORKFLOW = "workflow"
+    SCHEMA = "schema"
+    DATASET = "dataset"
+    PHYSICAL_DATASET = "physical_dataset"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ")
+
+    @property
+    def rule(self) -> "KindRule":
+        return RULES[self]
+
+
+@dataclass(frozen=True)
+class Naming:
+    pattern: str
+    advice: str
+
+    def allows(self, name: str) -> bool:
+        return re.fullmatch(self.pattern, name, re.ASCII) is not None
+
+    def check(self, name: str, what: str) -> None:
+        if not self.allows(name):
+            raise Invalid(f"{quoted(name)} is not a valid {what} name. Use {self.advice}.")
+
+
+@dataclass(frozen=True)
+class KindRule:
+    parent: Kind | None
+    naming: Naming
+    description: str
+
+
+HANDLE = Naming(r"\w[\w-]{0,99}", "1 to 100 ASCII letters, digits, '_' and '-', not starting with '-'")
+LOGIN = Naming(r"\w[\w.@+-]{0,199}", "1 to 200 ASCII letters, digits and '_.@+-', starting with no symbol")
+HIVE_NAME = Naming(r"\w{1,240}", "1 to 240 ASCII letters, digits and '_'")
+TABLE_NAME = Naming(rf"{HIVE_NAME.pattern}\.{HIVE_NAME.pattern}", f"database.table, each {HIVE_NAME.advice}")
+
+RULES = {
+    Kind.HUB: KindRule(None, HANDLE, "The root of the graph. A grant on it reaches everything."),
+    Kind.USER: KindRule(Kind.HUB, LOGIN, "A person or a service account."),
+    Kind.TEAM: KindRule(Kind.HUB, HANDLE, "A group of users that holds grants."),
+    Kind.FABRIC: KindRule(Kind.HUB, HANDLE, "An environment, such as test or prod, with its own metastore."),
+    Kind.PROJECT: KindRule(Kind.HUB, HANDLE, "One Git repository."),
+    Kind.WORKFLOW: KindRule(Kind.PROJECT, HANDLE, "A graph of steps: a folder in a project's workflows/."),
+    Kind.SCHEMA: KindRule(Kind.HUB, HIVE_NAME, "A group of datasets: a Hive database on each fabric."),
+    Kind.DATASET: KindRule(Kind.SCHEMA, TABLE_NAME, "A logical table, the same on every fabric."),
+    Kind.PHYSICAL_DATASET: KindRule(Kind.DATASET, TABLE_NAME, "A dataset's form on one fabric."),
+}

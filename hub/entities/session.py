@@ -1,0 +1,110 @@
+"""Who is acting, and the transactions in which they read, write and leave facts."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Executable, bindparam, text
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from hub.db.database import Database
+from hub.db.metadata import DOCUMENT, AnyRow
+
+# The head's row stays locked until commit. So positions and times follow commit order and have no
+# gaps, and a reader that has seen a position can never meet an earlier one later.
+_APPEND_FACTS = text("""
+    WITH head AS (
+        UPDATE fact_head
+        SET position = position + :count, at = greatest(at + interval '1 microsecond', clock_timestamp())
+        RETURNING position, at
+    )
+    INSERT INTO facts (position, at, actor_id, token_id, action, entity_id, fabric_id, aspect, version, data)
+    SELECT head.position - :count + fact.number, head.at, :actor_id, :token_id,
+           fact.action, fact.entity_id, fact.fabric_id, fact.aspect, fact.version, fact.data
+    FROM head, jsonb_to_recordset(:facts) AS fact(
+        number int, action text, entity_id uuid, fabric_id uuid, aspect text, version int, data jsonb
+    )
+""").bindparams(bindparam("facts", type_=DOCUMENT))
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    user_id: UUID | None
+    name: str
+    token_id: UUID | None = None
+
+
+# For the hub's own upkeep. It holds no grants, so nothing gated is open to it.
+THE_HUB = Caller(None, "the hub")
+
+
+class Transaction:
+    def __init__(self, connection: AsyncConnection, caller: Caller) -> None:
+        self.connection = connection
+        self.caller = caller
+        self._facts: list[dict[str, Any]] = []
+
+    async def run(self, statement: Executable, parameters: Any = None) -> None:
+        await self.connection.execute(statement, parameters)
+
+    async def rows(self, statement: Executable, parameters: Any = None) -> Sequence[AnyRow]:
+        return (await self.connection.execute(statement, parameters)).all()
+
+    async def row(self, statement: Executable, parameters: Any = None) -> AnyRow | None:
+        return (await self.connection.execute(statement, parameters)).first()
+
+    async def values(self, statement: Executable, parameters: Any = None) -> list[Any]:
+        return list(await self.connection.scalars(statement, parameters))
+
+    async def value(self, statement: Executable, parameters: Any = None) -> Any:
+        return await self.connection.scalar(statement, parameters)
+
+    def record(
+        self,
+        action: str,
+        entity_id: UUID,
+        data: Any = None,
+        *,
+        fabric_id: UUID | None = None,
+        aspect: str | None = None,
+        version: int | None = None,
+    ) -> None:
+        """Notes a fact, to be appended as the transaction commits. `data` must hold no secret."""
+        self._facts.append(
+            {
+                "number": len(self._facts) + 1,
+                "action": action,
+                "entity_id": str(entity_id),
+                "fabric_id": fabric_id and str(fabric_id),
+                "aspect": aspect,
+                "version": version,
+                "data": data,
+            }
+        )
+
+    async def _append_facts(self) -> None:
+        if self._facts:
+            who = {"actor_id": self.caller.user_id, "token_id": self.caller.token_id}
+            await self.run(_APPEND_FACTS, {"facts": self._facts, "count": len(self._facts), **who})
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    """One caller's way to the database."""
+
+    database: Database
+    caller: Caller
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[Transaction]:
+        async with self.database.autocommit() as connection:
+            yield Transaction(connection, self.caller)
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Transaction]:
+        async with self.database.transaction() as connection:
+            transaction = Transaction(connection, self.caller)
+            yield transaction
+            await transaction._append_facts()

@@ -1,0 +1,55 @@
+"""The one family of errors that features raise. Each message names the cause and the remedy."""
+
+from typing import ClassVar
+
+
+class HubError(Exception):
+    code: ClassVar[str] = "INTERNAL"
+
+
+class Unauthenticated(HubError):
+    code = "UNAUTHENTICATED"
+
+
+class Forbidden(HubError):
+    code = "FORBIDDEN"
+
+
+class NotFound(HubError):
+    code = "NOT_FOUND"
+
+
+class AlreadyExists(HubError):
+    code = "ALREADY_EXISTS"
+
+
+class Conflict(HubError):
+    code = "CONFLICT"
+
+
+class Invalid(HubError):
+    code = "INVALID"
+
+
+class LimitExceeded(HubError):
+    code = "LIMIT"
+
+
+class Unavailable(HubError):
+    """Something that Weft needs, such as the database, a port or a program, is not to be had."""
+
+    code = "UNAVAILABLE"
+
+
+class RunFailed(HubError):
+    code = "RUN_FAILED"
+
+
+def from_code(code: str, message: str) -> HubError:
+    classes = {error.code: error for error in HubError.__subclasses__()}
+    return classes.get(code, HubError)(message)
+
+
+def quoted(text: str, longest: int = 120) -> str:
+    """A user's text as a message shows it: in quotes, with control characters escaped, and cut short."""
+    return repr(text if len(text) <= longest else text[:longest] + "...")

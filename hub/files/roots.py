@@ -1,0 +1,28 @@
+"""The limits of what the hub may touch."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from hub.files import locations
+
+TRASH = ".trash"
+
+
+class Roots:
+    """A fabric's storage roots, less their trash folders and the hub's own files."""
+
+    def __init__(self, roots: Sequence[str], reserved: Sequence[Path]) -> None:
+        self._roots = sorted(map(locations.resolve, roots), key=len, reverse=True)
+        self._reserved = [locations.resolve(locations.of_path(path)) for path in reserved]
+
+    def root_of(self, folder: str) -> str | None:
+        """The root that a resolved location lies in, if the hub may create, move and delete it."""
+        if folder in self._roots or TRASH in folder.split("/"):
+            return None
+        for own in self._reserved:
+            if locations.is_within(folder, own) or locations.is_within(own, folder):
+                return None
+        return next((root for root in self._roots if locations.is_within(folder, root)), None)
+
+    def allow(self, folder: str) -> bool:
+        return self.root_of(folder) is not None

@@ -1,0 +1,1 @@
+"""Git over HTTP, in its smart protocol."""

@@ -1,0 +1,113 @@
+"""Making a commit from changed files, with no working tree."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import pygit2
+from pygit2.enums import FileMode
+
+from hub.errors import Conflict, Invalid, LimitExceeded, NotFound, quoted
+from hub.gitstore import paths
+from hub.gitstore.repository import LARGEST_TEXT, Commit, Repository, entry, entry_id, summarize
+
+MOST_FILES = 10_000
+
+# A path's parts, and the file's new content or None to delete it.
+Changes = dict[tuple[str, ...], bytes | None]
+
+
+def check_changes(files: Sequence[tuple[str, str | None]]) -> Changes:
+    if not files:
+        raise Invalid("A commit needs at least one file. List what it changes.")
+    if len(files) > MOST_FILES:
+        raise LimitExceeded(f"A commit through the API changes at most {MOST_FILES} files. Push it with git.")
+    changes: Changes = {}
+    for path, text in files:
+        parts, content = paths.split(path), None if text is None else text.encode()
+        if parts in changes:
+            raise Invalid(f"The path {quoted(path)} is listed twice. List it once.")
+        if content and len(content) > LARGEST_TEXT:
+            raise LimitExceeded(f"{quoted(path)} is over {LARGEST_TEXT} bytes. Push it with git.")
+        changes[parts] = content
+    return changes
+
+
+def commit_changes(
+    repository: Repository, base: str | None, changes: Changes, message: str, author: str
+) -> Commit:
+    """One commit on the default branch, or the tip itself if nothing would change."""
+    if not message.strip() or "\0" in message:
+        raise Invalid("A commit needs a message, without NUL characters. Say what it changes.")
+    git, tip = repository.git, repository.resolve(None)
+    if base is not None:
+        _check_untouched_since(repository, base, tip, changes)
+    tree = _write_tree(git, tip.tree if tip else None, changes, ()) or git.TreeBuilder().write()
+    if tip and tree == tip.tree_id:
+        return summarize(tip)
+    signature = pygit2.Signature(author, author if "@" in author else f"{author}@weft.invalid")
+    try:
+        # libgit2 moves the ref only if it still points at the first parent.
+        made = git.create_commit(
+            repository.default_ref, signature, signature, message, tree, [tip.id] if tip else []
+        )
+    except pygit2.GitError as error:
+        raise Conflict(f"The branch could not be moved: {error}. Try again.") from None
+    return summarize(git[made].peel(pygit2.Commit))
+
+
+def _check_untouched_since(
+    repository: Repository, base: str, tip: pygit2.Commit | None, changes: Changes
+) -> None:
+    read = repository.resolve(base) if base else None
+    if read is None:
+        raise NotFound(
+            f"The base {quoted(base)} is not a commit of this project. Give the one that you read."
+        )
+    if tip is None or not repository.is_ancestor(str(read.id), str(tip.id)):
+        raise Conflict(f"The base {quoted(base)} is not on the default branch. Read the files at its tip.")
+    wanted = map("/".join, changes)
+    if touched := [path for path in wanted if entry_id(read.tree, path) != entry_id(tip.tree, path)]:
+        raise Conflict(
+            f"Since your base, others changed {', '.join(map(quoted, touched[:10]))}. "
+            f"Read them at {tip.id}, make your change again, and send that commit as the base."
+        )
+
+
+def _write_tree(
+    git: pygit2.Repository, tree: pygit2.Tree | None, changes: Changes, above: tuple[str, ...]
+) -> pygit2.Oid | None:
+    """None for a folder that is left empty, which Git does not keep."""
+    builder = git.TreeBuilder() if tree is None else git.TreeBuilder(tree)
+    files = {parts[0]: content for parts, content in changes.items() if len(parts) == 1}
+    folders: dict[str, Changes] = defaultdict(dict)
+    for parts, content in changes.items():
+        if len(parts) > 1:
+            folders[parts[0]][parts[1:]] = content
+
+    def refuse(name: str, fault: str) -> Invalid:
+        return Invalid(f"{quoted('/'.join((*above, name)))} {fault}. Check the path.")
+
+    # Deletions come first and new files last, so that one commit can turn a file into a folder or back.
+    for name in (name for name, content in files.items() if content is None):
+        old = entry(tree, name)
+        if old is None or isinstance(old, pygit2.Tree):
+            raise refuse(name, "is not a file, so it cannot be deleted")
+        builder.remove(name)
+    for name, inner in folders.items():
+        old = builder.get(name)
+        if old is not None and not isinstance(old, pygit2.Tree):
+            raise refuse(name, "is a file, so it cannot hold others")
+        if subtree := _write_tree(git, old, inner, (*above, name)):
+            builder.insert(name, subtree, FileMode.TREE)
+        elif old is not None:
+            builder.remove(name)
+    for name, content in files.items():
+        if content is not None:
+            old = builder.get(name)
+            if isinstance(old, pygit2.Tree):
+                raise refuse(name, "is a folder, so it cannot be a file too")
+            is_executable = old is not None and old.filemode == FileMode.BLOB_EXECUTABLE
+            builder.insert(
+                name, git.create_blob(content), FileMode.BLOB_EXECUTABLE if is_executable else FileMode.BLOB
+            )
+    return builder.write() if len(builder) else None

@@ -1,0 +1,150 @@
+"""Reading a repository and moving its refs. All of it blocks, so callers run it in a thread."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pygit2
+from pygit2.enums import FileMode, Option, RepositoryOpenFlag
+
+from hub.errors import LimitExceeded, Unavailable
+
+# libgit2 otherwise acknowledges a commit that a power cut can lose.
+pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
+
+BRANCHES = "refs/heads/"
+FIRST_BRANCH = "main"
+LARGEST_TEXT = 8 * 2**20
+MOST_READ_AT_ONCE = 64 * 2**20
+MOST_ENTRIES = 50_000
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    size: int
+    content: str | None
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    message: str
+    author: str
+    time: datetime
+    parents: list[str]
+
+
+class Repository:
+    def __init__(self, folder: Path) -> None:
+        try:
+            self.git = pygit2.Repository(folder, RepositoryOpenFlag.NO_SEARCH | RepositoryOpenFlag.BARE)
+        except pygit2.GitError as error:
+            raise Unavailable(
+                f"The project's repository cannot be opened: {error}. Start the hub with the WEFT_HOME that "
+                "belongs to this database."
+            ) from None
+
+    @staticmethod
+    def create(folder: Path) -> None:
+        pygit2.init_repository(folder, bare=True, initial_head=FIRST_BRANCH)
+
+    @property
+    def default_ref(self) -> str:
+        return str(self.git.references["HEAD"].target)
+
+    def refs(self) -> dict[str, str]:
+        return {ref.name: str(ref.target) for ref in self.git.references.iterator()}
+
+    def resolve(self, ref: str | None) -> pygit2.Commit | None:
+        """The commit of a branch, tag or commit id. None stands for the default branch."""
+        ref = ref or "HEAD"
+        if "\0" in ref:
+            return None
+        # A full id comes first, so that no branch can pose as a commit.
+        names = [] if re.fullmatch("[0-9a-f]{40}", ref) else [BRANCHES + ref, f"refs/tags/{ref}"]
+        for name in [ref, *names] if ref == "HEAD" or ref.startswith("refs/") else names:
+            with suppress(KeyError, ValueError, OSError, pygit2.GitError):
+                return self.git.references[name].peel(pygit2.Commit)
+        if re.fullmatch("[0-9a-fA-F]{4,40}", ref):
+            with suppress(KeyError, ValueError, pygit2.GitError):
+                return self.git[ref].peel(pygit2.Commit)
+        return None
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return older == newer or self.git.descendant_of(newer, older)
+
+    def files(self, commit: pygit2.Commit, paths: Iterable[str]) -> list[File]:
+        """The files at or under the paths. Symbolic links and submodules are left out."""
+        pending = [(path.strip("/"), entry(commit.tree, path)) for path in paths]
+        found, entries, size = [], 0, 0
+        while pending:
+            path, item = pending.pop()
+            entries += 1
+            if isinstance(item, pygit2.Tree):
+                pending += [(f"{path}/{_name_of(child)}".lstrip("/"), child) for child in item]
+            elif isinstance(item, pygit2.Blob) and item.filemode != FileMode.LINK:
+                found.append(self._file(path, item))
+                size += len(found[-1].content or "")
+            if entries > MOST_ENTRIES or size > MOST_READ_AT_ONCE:
+                raise LimitExceeded(
+                    f"That is over {MOST_ENTRIES} files or {MOST_READ_AT_ONCE} bytes of text. "
+                    "Ask for less, or clone the project."
+                )
+        return sorted(found, key=lambda file: file.path)
+
+    def follow_first_branch(self, preferred: Iterable[str]) -> None:
+        """Points HEAD at a branch that exists, so that clones are not empty."""
+        if self.git.head_is_unborn:
+            branches = [ref for ref in self.refs() if ref.startswith(BRANCHES)]
+            choices = [f"{BRANCHES}master", *preferred, *branches]
+            if first := next((ref for ref in choices if ref in branches), None):
+                self.git.set_head(first)
+
+    def clear_dead_locks(self) -> None:
+        """Only for the holder of the project's lock, when no other writer can be at work."""
+        folder = Path(self.git.path)
+        for lock in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):
+            lock.unlink(missing_ok=True)
+
+    def _file(self, path: str, blob: pygit2.Blob) -> File:
+        _, size = self.git.odb.read_header(blob.id)
+        with suppress(UnicodeDecodeError):
+            if size <= LARGEST_TEXT:
+                return File(path, size, blob.data.decode())
+        return File(path, size, None)
+
+
+def entry(tree: pygit2.Tree | None, path: str) -> pygit2.Object | None:
+    path = path.strip("/")
+    with suppress(KeyError):
+        return tree[path] if tree is not None and path else tree
+    return None
+
+
+def entry_id(tree: pygit2.Tree | None, path: str) -> pygit2.Oid | None:
+    found = entry(tree, path)
+    return None if found is None else found.id
+
+
+def subfolders(tree: pygit2.Tree | None, path: str) -> dict[str, pygit2.Oid]:
+    folder = entry(tree, path)
+    children = folder if isinstance(folder, pygit2.Tree) else ()
+    return {_name_of(child): child.id for child in children if child.filemode == FileMode.TREE}
+
+
+def summarize(commit: pygit2.Commit) -> Commit:
+    return Commit(
+        id=str(commit.id),
+        message=commit.raw_message.decode(errors="replace"),
+        author=commit.author.raw_name.decode(errors="replace"),
+        time=datetime.fromtimestamp(commit.commit_time, UTC),
+        parents=[str(parent) for parent in commit.parent_ids],
+    )
+
+
+def _name_of(item: pygit2.Object) -> str:
+    return (item.raw_name or b"").decode(errors="replace")

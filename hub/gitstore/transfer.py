@@ -1,0 +1,181 @@
+"""Clones, fetches and pushes, streamed through git's own server programs."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from uuid import uuid4
+
+from hub.errors import Unavailable
+
+Service = Literal["upload-pack", "receive-pack"]
+
+LARGEST_PUSH = 2**30
+NO_OBJECT = "0" * 40
+_CHUNK = 2**18
+
+_SETTINGS = (
+    "core.fsync=committed,reference",
+    "receive.fsckObjects=true",
+    # Harmless, and common in old histories.
+    *(
+        f"receive.fsck.{fault}=ignore"
+        for fault in ("zeroPaddedFilemode", "badTimezone", "missingSpaceBeforeDate")
+    ),
+    f"receive.maxInputSize={LARGEST_PUSH}",
+    # A collection in the background would take ref locks outside the project's lock.
+    "receive.autogc=false",
+    "uploadpack.allowFilter=true",
+)
+
+# The hook reaches the hub through two inherited pipes, so it needs no address and no token.
+_HOOK = """\
+#!/bin/sh
+{ echo "$GIT_QUARANTINE_PATH"; cat; echo; } >"/dev/fd/$WEFT_QUESTION"
+exec <"/dev/fd/$WEFT_ANSWER"
+read -r verdict
+cat >&2
+[ "$verdict" = accept ]
+"""
+
+
+@dataclass(frozen=True)
+class RefUpdate:
+    old: str
+    new: str
+    ref: str
+
+
+@dataclass(frozen=True)
+class Proposal:
+    updates: list[RefUpdate]
+    # Where the pushed objects wait until the push is accepted. Empty if it brought none.
+    quarantine: str
+
+
+class Push:
+    """A push that git holds back until the hub has judged it."""
+
+    def __init__(self, question: asyncio.StreamReader, answer: int, output: asyncio.Task[bytes]) -> None:
+        self._question = question
+        self._answer: int | None = answer
+        self.output = output
+
+    async def proposal(self) -> Proposal | None:
+        """None if git ended without asking: there was nothing to do, or it refused the objects itself."""
+        quarantine, updates = await self._question.readline(), []
+        while line := (await self._question.readline()).rstrip(b"\n"):
+            updates.append(RefUpdate(*line.decode(errors="replace").split(" ", 2)))
+        return Proposal(updates, os.fsdecode(quarantine.rstrip(b"\n"))) if updates else None
+
+    def decide(self, refusals: Sequence[str]) -> None:
+        if self._answer is not None:
+            lines = ["refuse" if refusals else "accept", *refusals]
+            with suppress(BrokenPipeError):
+                # Cut to what a pipe takes without blocking.
+                os.write(self._answer, "".join(f"{line}\n" for line in lines).encode()[:4096])
+            os.close(self._answer)
+            self._answer = None
+
+
+def install_hook(repositories: Path) -> None:
+    hooks = repositories / "hooks"
+    hooks.mkdir(parents=True, exist_ok=True)
+    draft = hooks / uuid4().hex
+    draft.write_text(_HOOK)
+    draft.chmod(0o700)
+    draft.replace(hooks / "pre-receive")
+
+
+async def advertise(folder: Path, service: Service, protocol: str) -> bytes:
+    async with _git(folder, service, {"GIT_PROTOCOL": protocol}, "--advertise-refs") as process:
+        output, errors = await process.communicate(b"")
+    if process.returncode:
+        raise Unavailable(f"Git could not list the project's refs: {errors.decode(errors='replace').strip()}")
+    return output
+
+
+async def upload(folder: Path, protocol: str, request: bytes) -> AsyncIterator[bytes]:
+    async with _git(folder, "upload-pack", {"GIT_PROTOCOL": protocol}) as process:
+        assert process.stdin and process.stdout
+        process.stdin.write(request)
+        process.stdin.close()
+        while chunk := await process.stdout.read(_CHUNK):
+            yield chunk
+
+
+@asynccontextmanager
+async def receive(folder: Path, request: AsyncIterator[bytes]) -> AsyncIterator[Push]:
+    (question, hooks_question), (hooks_answer, answer) = os.pipe(), os.pipe()
+    reader = asyncio.StreamReader()
+    pipe, _ = await asyncio.get_running_loop().connect_read_pipe(
+        lambda: asyncio.StreamReaderProtocol(reader), os.fdopen(question, "rb", 0)
+    )
+    pipes = {"WEFT_QUESTION": hooks_question, "WEFT_ANSWER": hooks_answer}
+    try:
+        async with _git(folder, "receive-pack", {}, pipes=pipes) as process:
+            output = asyncio.create_task(_converse(process, request))
+            push = Push(reader, answer, output)
+            try:
+                yield push
+            finally:
+                push.decide(["The hub could not judge this push. Try again."])
+                await asyncio.wait([output])
+    finally:
+        pipe.close()
+
+
+async def _converse(process: asyncio.subprocess.Process, request: AsyncIterator[bytes]) -> bytes:
+    assert process.stdin and process.stdout
+    output = asyncio.create_task(process.stdout.read())
+    try:
+        async for chunk in request:
+            # Once git has refused, the rest is still read, or the client would not get to hear why.
+            if not process.stdin.is_closing():
+                with suppress(ConnectionError):
+                    process.stdin.write(chunk)
+                    await process.stdin.drain()
+    finally:
+        process.stdin.close()
+        await process.wait()
+    return await output
+
+
+@asynccontextmanager
+async def _git(
+    folder: Path,
+    service: Service,
+    environment: dict[str, str],
+    *options: str,
+    pipes: dict[str, int] | None = None,
+) -> AsyncIterator[asyncio.subprocess.Process]:
+    """Closes this process's copy of the pipes, so that they end when git does."""
+    pipes = pipes or {}
+    settings = (*_SETTINGS, f"core.hooksPath={folder.parent / 'hooks'}")
+    isolated = {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"}
+    try:
+        process = await asyncio.create_subprocess_exec(
+            "git",
+            *(word for setting in settings for word in ("-c", setting)),
+            *(service, "--stateless-rpc", *options, str(folder)),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.PIPE if options else asyncio.subprocess.DEVNULL,
+            env=isolated | environment | {name: str(pipe) for name, pipe in pipes.items()},
+            pass_fds=tuple(pipes.values()),
+            limit=_CHUNK,
+        )
+    except FileNotFoundError:
+        raise Unavailable("Git is not installed on the hub's machine. Install it there.") from None
+    finally:
+        for pipe in pipes.values():
+            os.close(pipe)
+    try:
+        yield process
+    finally:
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                process.terminate()

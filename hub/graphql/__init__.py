@@ -1,0 +1,1 @@
+"""The GraphQL API. It translates; the rules are in the layers below."""

@@ -1,0 +1,70 @@
+"""What follows in GraphQL from a built-in aspect's class: its types, its field and its `set…` mutation."""
+
+from typing import Any, Optional
+
+import strawberry
+from pydantic.alias_generators import to_snake
+
+from hub.aspects.base import Aspect
+from hub.aspects.store import A
+from hub.aspects.versioned import VersionedAspect
+from hub.catalog import aspects
+from hub.graphql import model_types
+from hub.graphql.context import Info
+from hub.graphql.declare import Mutation, attach, describe
+from hub.graphql.git_types import Snapshot
+from hub.graphql.nodes import Node, class_of
+
+
+async def read_aspect(info: Info, node: Node, aspect: type[A]) -> A | None:
+    document = await info.context.load(aspects.read_many, node.entity.id, aspect.aspect_name)
+    return None if document is None else aspect.model_validate(document)
+
+
+def add_fields(aspect: type[Aspect]) -> None:
+    if issubclass(aspect, VersionedAspect):
+        _add_versioned_field(aspect)
+        return
+    _add_field(aspect)
+    if aspect.set_by != "hub":
+        _add_mutation(aspect)
+
+
+def _add_field(aspect: type[Aspect]) -> None:
+    async def read(root: Node, info: Info) -> Any:
+        return await read_aspect(info, root, aspect)
+
+    _attach_to_kinds(aspect, read, model_types.output_type(aspect))
+
+
+def _add_versioned_field(aspect: type[VersionedAspect]) -> None:
+    async def read(root: Node, info: Info, ref: str | None = None) -> Any:
+        return await info.context.services.projects.read_aspect(
+            info.context.session, root.entity, aspect, ref
+        )
+
+    named = strawberry.type(type(aspect.__name__, (Snapshot,), {}), description=describe(aspect))
+    _attach_to_kinds(aspect, read, named, " Read at a branch, tag or commit; by default, the default branch.")
+
+
+def _attach_to_kinds(aspect: type[Aspect], resolver: Any, returns: Any, more: str = "") -> None:
+    for kind in aspect.kinds:
+        optional = Optional[returns]  # noqa: UP045
+        attach(
+            class_of(kind), to_snake(aspect.aspect_name), resolver, describe(aspect) + more, returns=optional
+        )
+
+
+def _add_mutation(aspect: type[Aspect]) -> None:
+    async def write(info: Info, entity: strawberry.ID, input: Any) -> Any:
+        async with info.context.session.write() as tx:
+            return await aspects.update(tx, entity, aspect, model_types.given_fields(input))
+
+    attach(
+        Mutation,
+        f"set_{to_snake(aspect.aspect_name)}",
+        write,
+        f"Sets an entity's {aspect.aspect_name} aspect. A field that is left out keeps its value.",
+        input=model_types.input_type(aspect),
+        returns=model_types.output_type(aspect),
+    )

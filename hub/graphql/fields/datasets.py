@@ -1,0 +1,53 @@
+"""Datasets, and their forms on each fabric."""
+
+from typing import Any
+
+from hub.aspects.builtin.hive_metastore import Column, HiveMetastore
+from hub.catalog import entities as catalog
+from hub.catalog import listing
+from hub.entities.kinds import Kind
+from hub.graphql.aspect_fields import read_aspect
+from hub.graphql.context import Info
+from hub.graphql.declare import Query, field
+from hub.graphql.model_types import output_type
+from hub.graphql.nodes import Dataset, Fabric, PhysicalDataset, Schema
+
+
+@field(Query)
+async def physical_dataset(info: Info, fabric: str, name: str) -> PhysicalDataset | None:
+    """A table or view on a fabric, by its name: database.table."""
+    async with info.context.session.read() as tx:
+        return PhysicalDataset.maybe(
+            await catalog.find_within(tx, Kind.PHYSICAL_DATASET, name, Kind.FABRIC, fabric)
+        )
+
+
+@field(Dataset)
+async def schema(root: Dataset, info: Info) -> Schema:
+    """The schema that it is in."""
+    return await Schema.referenced(info, root.entity.parent_id)
+
+
+@field(Dataset)
+async def physical_datasets(root: Dataset, info: Info) -> list[PhysicalDataset]:
+    """Its form on each fabric that has it, by the fabric's name."""
+    return [PhysicalDataset.of(form) for form in await info.context.load(listing.forms, root.entity.id) or []]
+
+
+@field(PhysicalDataset)
+async def dataset(root: PhysicalDataset, info: Info) -> Dataset:
+    """The logical dataset that this is a form of."""
+    return await Dataset.referenced(info, root.entity.parent_id)
+
+
+@field(PhysicalDataset)
+async def fabric(root: PhysicalDataset, info: Info) -> Fabric:
+    """The fabric that it is on."""
+    return await Fabric.referenced(info, root.entity.fabric_id)
+
+
+@field(PhysicalDataset, returns=list[output_type(Column)])  # type: ignore[misc]
+async def columns(root: PhysicalDataset, info: Info) -> Any:
+    """All columns, partition keys included, in the letter case that Spark was given."""
+    table = await read_aspect(info, root, HiveMetastore)
+    return table.columns if table else []

@@ -1,0 +1,84 @@
+"""What every entity has, and the look-up and the list that every kind gets."""
+
+from datetime import datetime
+from typing import Any, Optional
+
+import strawberry
+
+from hub.catalog import entities as catalog
+from hub.catalog.listing import Selection
+from hub.entities.kinds import Kind
+from hub.graphql.context import Info
+from hub.graphql.declare import Query, attach, field
+from hub.graphql.model_types import enum_type
+from hub.graphql.nodes import Node, class_of
+from hub.graphql.paging import USUAL_PAGE, Page, entity_page
+from hub.graphql.scalars import as_id
+
+enum_type(Kind)
+
+
+@field(Node, "id")
+def entity_id(root: Node) -> strawberry.ID:
+    """Never changes, whatever is renamed."""
+    return as_id(root.entity.id)
+
+
+@field(Node)
+def kind(root: Node) -> Kind:
+    """What kind of entity this is."""
+    return root.entity.kind
+
+
+@field(Node)
+def name(root: Node) -> str:
+    """Unique among the live entities of its kind and place, whatever the letter case."""
+    return root.entity.name
+
+
+@field(Node)
+async def parent(root: Node, info: Info) -> Node | None:
+    """The entity that it belongs to and inherits grants from. The hub has none."""
+    return await Node.referenced(info, root.entity.parent_id) if root.entity.parent_id else None
+
+
+@field(Node)
+def created_at(root: Node) -> datetime:
+    """When it was made."""
+    return root.entity.created_at
+
+
+@field(Query)
+async def entity(info: Info, id: strawberry.ID) -> Node | None:
+    """An entity of any kind, by its id."""
+    async with info.context.session.read() as tx:
+        return Node.maybe(await catalog.get(tx, id))
+
+
+def _add_look_up(kind: Kind) -> None:
+    async def find(info: Info, name: str) -> Any:
+        async with info.context.session.read() as tx:
+            return Node.maybe(await catalog.find(tx, kind, name))
+
+    attach(Query, kind, find, f"A {kind.label}, by its name.", returns=Optional[class_of(kind)])  # noqa: UP045
+
+
+def _add_list(owner: type, kind: Kind) -> None:
+    async def listed(root: Node | None, info: Info, first: int = USUAL_PAGE, after: str | None = None) -> Any:
+        return await entity_page(
+            info, Selection(kind, parent_id=root.entity.id if root else None), first, after
+        )
+
+    whose = "The" if owner is Query else "Its"
+    page: Any = Page
+    attach(owner, f"{kind}s", listed, f"{whose} {kind.label}s, by name.", returns=page[class_of(kind)])
+
+
+for _kind in Kind:
+    _parent = _kind.rule.parent
+    if _parent is Kind.HUB or _kind is Kind.DATASET:
+        _add_look_up(_kind)
+    if _parent is not None:
+        _add_list(Query, _kind)
+    if _parent not in (None, Kind.HUB, Kind.DATASET):
+        _add_list(class_of(_parent), _kind)

@@ -1,0 +1,83 @@
+"""GraphQL over HTTP."""
+
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from pydantic import BaseModel, Field, ValidationError
+from pydantic_core import from_json, to_json
+from strawberry.http.ides import get_graphql_ide_html
+from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
+from strawberry.types.graphql import OperationType
+
+from hub.access import tokens
+from hub.errors import HubError, Invalid, LimitExceeded
+from hub.graphql.context import Context, Services
+from hub.graphql.schema import build_schema
+
+LARGEST_REQUEST = 16 * 2**20
+
+
+class _Operation(BaseModel):
+    query: str = Field(min_length=1)
+    variables: dict[str, Any] | None = None
+    name: str | None = Field(None, alias="operationName")
+
+
+def graphql_routes(services: Services) -> APIRouter:
+    router, schema = APIRouter(), build_schema()
+
+    async def answer(request: Request) -> dict[str, Any]:
+        session = await tokens.sign_in(services.database, bearer_token(request.headers.get("Authorization")))
+        operation = await _read_operation(request)
+        try:
+            result = await schema.execute(
+                operation.query,
+                operation.variables,
+                Context(services, session, str(request.base_url)),
+                operation_name=operation.name,
+                allowed_operation_types={OperationType.QUERY, OperationType.MUTATION},
+            )
+        except (CannotGetOperationTypeError, InvalidOperationTypeError):
+            raise Invalid("The request names no query or mutation to run. Check operationName.") from None
+        errors = {"errors": [error.formatted for error in result.errors]} if result.errors else {}
+        return {"data": result.data} | errors
+
+    # Strawberry's page sends its queries to its own address.
+    @router.post("/graphiql")
+    @router.post("/graphql")
+    async def execute(request: Request) -> Response:
+        try:
+            body = await answer(request)
+        except HubError as error:
+            body = {"data": None, "errors": [{"message": str(error), "extensions": {"code": error.code}}]}
+        return Response(to_json(body), media_type="application/json")
+
+    @router.get("/graphiql")
+    async def graphiql() -> Response:
+        return HTMLResponse(get_graphql_ide_html())
+
+    @router.get("/")
+    @router.get("/graphql")
+    async def to_graphiql() -> Response:
+        return RedirectResponse("graphiql")
+
+    return router
+
+
+def bearer_token(authorization: str | None) -> str | None:
+    scheme, _, token = (authorization or "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+async def _read_operation(request: Request) -> _Operation:
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_REQUEST:
+            raise LimitExceeded(f"A request has at most {LARGEST_REQUEST} bytes. Send it in parts.")
+    try:
+        return _Operation.model_validate(from_json(body, allow_inf_nan=False))
+    except ValueError as error:
+        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
+        raise Invalid(f'The body must be JSON like {{"query": "...", "variables": {{}}}}: {cause}.') from None

@@ -1,0 +1,1 @@
+"""The Hive metastore protocol: Thrift, binary and unframed, on one port for each fabric."""

@@ -1,0 +1,1 @@
+"""Each fabric's Hive metastore: databases, tables, partitions and functions."""

@@ -1,0 +1,125 @@
+"""Hive databases. Each is the form on one fabric of the Schema with its name."""
+
+import asyncio
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, delete, update
+from sqlalchemy.dialects.postgresql import insert
+
+from hub.access import gate, grants
+from hub.access.gate import Privilege
+from hub.entities import store
+from hub.entities.kinds import Kind
+from hub.entities.session import Transaction
+from hub.entities.store import Entity
+from hub.errors import AlreadyExists, Invalid, quoted
+from hub.files import disk, locations
+from hub.metastore import codec, functions, lookup, names, tables
+from hub.metastore.codec import Encoded
+from hub.metastore.context import Metastore, now
+from hub.metastore.description import masked
+from hub.metastore.file_work import FileWork
+from hub.metastore.references import is_in_use
+from hub.metastore.schema import hive_databases
+
+
+async def get(ms: Metastore, name: str) -> Encoded:
+    async with ms.session.read() as tx:
+        return Encoded((await lookup.database_row(ms, tx, name)).encoded)
+
+
+async def list_names(ms: Metastore, pattern: str | None = None) -> list[str]:
+    statement = lookup.VISIBLE_DATABASES.with_only_columns(hive_databases.c.name).order_by(
+        hive_databases.c.name
+    )
+    async with ms.session.read() as tx:
+        return names.matching(names.database(pattern) or None, await tx.values(statement, ms.scope))
+
+
+async def create(ms: Metastore, database: Any) -> None:
+    database.name = names.database(database.name)
+    async with ms.change() as (tx, files):
+        fabric = await store.lock(tx, ms.fabric_id, shared=True)
+        schema, is_new = await store.find_or_create(tx, Kind.SCHEMA, database.name)
+        await gate.require(tx, Privilege.CREATE, fabric if is_new else schema, ms.fabric_id)
+        database.locationUri = _place(files, database)
+        await add(tx, ms.fabric_id, schema, database)
+        if is_new:
+            await grants.give_to_creator(tx, schema, ms.fabric_id)
+        await files.create(database.locationUri)
+
+
+async def add(tx: Transaction, fabric_id: UUID, schema: Entity, database: Any) -> None:
+    database.createTime = now()
+    row = {"fabric_id": fabric_id, "name": database.name, "schema_id": schema.id} | _stored(database)
+    if not await tx.value(
+        insert(hive_databases).on_conflict_do_nothing().returning(hive_databases.c.name), row
+    ):
+        raise AlreadyExists(f"The database {quoted(database.name)} already exists on this fabric.")
+    tx.record("database_created", schema.id, _summary(database), fabric_id=fabric_id)
+
+
+async def alter(ms: Metastore, name: str, database: Any) -> None:
+    async with ms.change() as (tx, files):
+        old = await lookup.database(ms, tx, name, "exclusive")
+        await gate.require(tx, Privilege.WRITE, old.schema, ms.fabric_id)
+        if names.database(database.name) != old.hive.name:
+            raise Invalid("A database cannot be renamed. Create the new one and move the tables into it.")
+        database.name, database.createTime = old.hive.name, old.hive.createTime
+        database.locationUri = _place(files, database) if database.locationUri else old.hive.locationUri
+        await tx.run(update(hive_databases).where(_row_of(ms, database.name)).values(_stored(database)))
+        tx.record("database_altered", old.schema.id, _summary(database), fabric_id=ms.fabric_id)
+
+
+async def drop(ms: Metastore, name: str, *, delete_data: bool, cascade: bool) -> None:
+    async with ms.change() as (tx, files):
+        old = await lookup.database(ms, tx, name, "exclusive")
+        await gate.require(tx, Privilege.WRITE, old.schema, ms.fabric_id)
+        name = old.hive.name
+        if name == names.DEFAULT_DATABASE:
+            raise Invalid("The database 'default' cannot be dropped: Spark does not start without it.")
+        held = await tables.names_in(ms, tx, name)
+        had_functions = await functions.remove_all(ms, tx, old.schema)
+        if (held or had_functions) and not cascade:
+            raise Invalid(f"Database {name} is not empty. Drop what it holds first, or use CASCADE.")
+        for table_name in held:
+            await tables.remove(ms, tx, files, f"{name}.{table_name}", delete_data=delete_data)
+        await tx.run(delete(hive_databases).where(_row_of(ms, name)))
+        tx.record("database_dropped", old.schema.id, {"name": name}, fabric_id=ms.fabric_id)
+        folder = locations.resolve(old.hive.locationUri)
+        is_spare = delete_data and files.roots.allow(folder) and not await is_in_use(tx, folder)
+    if is_spare:
+        # What is left in it, such as an external table's files, is not the hub's to delete.
+        await asyncio.to_thread(disk.remove_if_empty, [folder])
+
+
+def _place(files: FileWork, database: Any) -> str:
+    in_warehouse = f"{files.warehouse}/{database.name}.db"
+    if not database.locationUri:
+        return in_warehouse
+    location = locations.normalize(database.locationUri)
+    # Spark's untouched default is on the disk of a cluster that will vanish.
+    is_sparks_default = locations.is_local(location) and location.endswith(
+        f"/spark-warehouse/{database.name}.db"
+    )
+    return in_warehouse if is_sparks_default else location
+
+
+def _row_of(ms: Metastore, name: str) -> ColumnElement[bool]:
+    return (hive_databases.c.fabric_id == ms.fabric_id) & (hive_databases.c.name == name)
+
+
+def _stored(database: Any) -> dict[str, Any]:
+    database.parameters = database.parameters or {}
+    database.privileges = None
+    return {"folder": locations.resolve(database.locationUri), "encoded": codec.encode(database)}
+
+
+def _summary(database: Any) -> dict[str, Any]:
+    return {
+        "name": database.name,
+        "location": database.locationUri,
+        "description": database.description,
+        "parameters": masked(database.parameters),
+    }

@@ -1,0 +1,65 @@
+"""How a fabric's tables join the logical datasets that all fabrics share."""
+
+from uuid import UUID
+
+from sqlalchemy import select
+
+from hub.access import gate, grants
+from hub.access.gate import Privilege
+from hub.access.tables import grants as grant_rows
+from hub.aspects import store as aspect_store
+from hub.entities import store
+from hub.entities.kinds import Kind
+from hub.entities.session import Transaction
+from hub.entities.store import Entity
+from hub.errors import AlreadyExists, quoted
+
+
+async def attach(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> Entity:
+    """The physical dataset of a new table, under the dataset of the same name."""
+    dataset, is_new = await _claim(tx, fabric_id, schema, name)
+    form = await store.create(tx, Kind.PHYSICAL_DATASET, name, dataset.id, fabric_id=fabric_id)
+    await grants.give_to_creator(tx, dataset if is_new else form, fabric_id)
+    return form
+
+
+async def rename(tx: Transaction, fabric_id: UUID, form: Entity, schema: Entity, name: str) -> Entity:
+    """Renames a table's physical dataset, so that what people wrote about it follows."""
+    assert form.parent_id
+    old = await store.lock(tx, form.parent_id)
+    is_only_form = len(await store.children(tx, old.id)) == 1
+    if is_only_form and not await store.find(tx, Kind.DATASET, name):
+        await gate.require(tx, Privilege.CREATE, schema, fabric_id)
+        await store.move(tx, old, name, schema.id)
+        form = await store.move(tx, await store.get(tx, form.id), name)
+    else:
+        # Other fabrics still use the old dataset, or the new name has one already.
+        new, is_new = await _claim(tx, fabric_id, schema, name)
+        await _copy_missing_aspects(tx, old, new)
+        if is_new:
+            await _copy_grants(tx, old, new)
+        form = await store.move(tx, form, name, new.id)
+    await grants.give_to_creator(tx, form, fabric_id)
+    return form
+
+
+async def _claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> tuple[Entity, bool]:
+    dataset, is_new = await store.find_or_create(tx, Kind.DATASET, name, schema.id)
+    # Spark overwrites by dropping and creating, which `write` must be enough for.
+    if is_new or not await gate.allowed(tx, Privilege.WRITE, dataset.id, fabric_id):
+        await gate.require(tx, Privilege.CREATE, schema, fabric_id)
+    if not is_new and await store.find(tx, Kind.PHYSICAL_DATASET, name, fabric_id):
+        raise AlreadyExists(f"The table {quoted(name)} already exists. Drop it, or choose another name.")
+    return dataset, is_new
+
+
+async def _copy_missing_aspects(tx: Transaction, source: Entity, target: Entity) -> None:
+    present = await aspect_store.documents(tx, target.id)
+    for name, document in (await aspect_store.documents(tx, source.id)).items():
+        if name not in present:
+            await aspect_store.put(tx, target, name, document)
+
+
+async def _copy_grants(tx: Transaction, source: Entity, target: Entity) -> None:
+    for grant in await tx.rows(select(grant_rows).where(grant_rows.c.entity_id == source.id)):
+        await grants.give(tx, grant.principal_id, Privilege(grant.privilege), target.id, grant.fabric_id)

@@ -1,0 +1,104 @@
+"""What a Hive table says of itself, which is often not what its storage descriptor says."""
+
+import json
+import re
+from typing import Any
+
+from hub.aspects.builtin.hive_metastore import Column, HiveMetastore
+from hub.files import locations
+
+MANAGED = "MANAGED_TABLE"
+EXTERNAL = "EXTERNAL_TABLE"
+VIEW = "VIRTUAL_VIEW"
+
+_SCHEMA = "spark.sql.sources.schema"
+_PROVIDER = "spark.sql.sources.provider"
+_SENSITIVE = re.compile(r"secret|passw|pwd|token|credential|(access|account|api|private).?key|jaas", re.I)
+_URL_WITH_PASSWORD = re.compile(r"(secret|password|pwd|token|sig)=|://[^/@:]*:[^/@:]*@", re.I)
+_SPARK_TYPE_NAMES = {"byte": "tinyint", "short": "smallint", "integer": "int", "long": "bigint"}
+
+
+def describe(table: Any) -> HiveMetastore:
+    provider = table.parameters.get(_PROVIDER)
+    return HiveMetastore(
+        table_type=table.tableType,
+        location=data_location(table),
+        format=provider or (table.sd.serdeInfo and table.sd.serdeInfo.serializationLib),
+        columns=_columns(table),
+        comment=table.parameters.get("comment"),
+        owner=table.owner,
+        view_text=table.viewOriginalText or table.viewExpandedText,
+        parameters=masked({k: v for k, v in table.parameters.items() if not k.startswith(_SCHEMA)}),
+    )
+
+
+def masked(parameters: dict[str, str]) -> dict[str, str]:
+    """Facts are kept for good, so credentials that people put in properties must not reach them."""
+    return {
+        name: "***" if _SENSITIVE.search(name) or _URL_WITH_PASSWORD.search(value) else value
+        for name, value in parameters.items()
+    }
+
+
+def data_location(table: Any) -> str | None:
+    """Spark reads a data source table from its `path` option. The descriptor may hold a placeholder."""
+    option = path_option(table)
+    location = table.sd.serdeInfo.parameters[option] if option else table.sd.location
+    return locations.normalize(location) if location else None
+
+
+def path_option(table: Any) -> str | None:
+    if table.parameters.get(_PROVIDER, "hive").lower() == "hive" or not table.sd.serdeInfo:
+        return None
+    return next((name for name in table.sd.serdeInfo.parameters or {} if name.lower() == "path"), None)
+
+
+def is_iceberg(table: Any) -> bool:
+    return bool(table.parameters.get("table_type", "").upper() == "ICEBERG")
+
+
+def _columns(table: Any) -> list[Column]:
+    declared = [
+        Column(name=c.name, type=c.type, comment=c.comment) for c in table.sd.cols + table.partitionKeys
+    ]
+    from_spark = _spark_columns(table.parameters)
+    # Another engine that alters a Hive-format table leaves Spark's copy of the schema behind.
+    agree = [column.name.lower() for column in from_spark] == [column.name for column in declared]
+    is_data_source = table.parameters.get(_PROVIDER, "hive").lower() != "hive"
+    columns = from_spark if from_spark and (agree or is_data_source or table.tableType == VIEW) else declared
+    keys = {key.name for key in table.partitionKeys}
+    for column in columns:
+        column.is_partition_key = column.name.lower() in keys
+    return columns
+
+
+def _spark_columns(parameters: dict[str, str]) -> list[Column]:
+    """Hive lower-cases names and lacks some types, so Spark keeps its own schema, in parts when long."""
+    parts: list[str] = []
+    while (part := parameters.get(f"{_SCHEMA}.part.{len(parts)}")) is not None:
+        parts.append(part)
+    try:
+        return [
+            Column(name=field["name"], type=_field_type(field), comment=field["metadata"].get("comment"))
+            for field in json.loads(parameters.get(_SCHEMA) or "".join(parts))["fields"]
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return []  # Absent, or not Spark's.
+
+
+def _field_type(field: dict[str, Any]) -> str:
+    return field.get("metadata", {}).get("__CHAR_VARCHAR_TYPE_STRING") or _type_name(field["type"])
+
+
+def _type_name(spark_type: Any) -> str:
+    if isinstance(spark_type, str):
+        return _SPARK_TYPE_NAMES.get(spark_type, spark_type)
+    match spark_type["type"]:
+        case "array":
+            return f"array<{_type_name(spark_type['elementType'])}>"
+        case "map":
+            return f"map<{_type_name(spark_type['keyType'])},{_type_name(spark_type['valueType'])}>"
+        case "struct":
+            return f"struct<{','.join(f['name'] + ':' + _field_type(f) for f in spark_type['fields'])}>"
+        case _:
+            return _type_name(spark_type["sqlType"])

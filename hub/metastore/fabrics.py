@@ -1,0 +1,124 @@
+"""Making a fabric: its warehouse, its port and its database `default`."""
+
+import asyncio
+import random
+import tomllib
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+from uuid import UUID
+
+from hive_metastore.ttypes import Database, PrincipalType
+from sqlalchemy import insert, select
+
+from hub.access import gate
+from hub.access.gate import Privilege
+from hub.aspects import store as aspect_store
+from hub.aspects.builtin.spark import Spark
+from hub.aspects.builtin.storage import Storage
+from hub.catalog import entities as catalog
+from hub.entities import store
+from hub.entities.kinds import Kind
+from hub.entities.session import Session, Transaction
+from hub.entities.store import Entity
+from hub.entities.tables import IS_LIVE, entities
+from hub.errors import AlreadyExists, Invalid, Unavailable, quoted
+from hub.files import disk, locations
+from hub.metastore import databases, names
+from hub.metastore.schema import metastores
+from hub.settings import bundled
+
+# Below the ports that systems hand to outgoing connections, so a restart finds its own free. The choice
+# is random, so that another hub on the machine is unlikely to take a stopped hub's port and its clients.
+_PORTS = range(19083, 29083)
+
+
+class Listeners(Protocol):
+    """The Thrift ports, which the layer above owns."""
+
+    def uri(self, port: int) -> str: ...
+
+    async def open(self, fabric: Entity, port: int) -> None:
+        """Raises Unavailable if the port is taken."""
+
+    def close(self, fabric_id: UUID) -> None: ...
+
+
+@dataclass(frozen=True)
+class Fabrics:
+    listeners: Listeners
+    warehouses_folder: Path
+
+    async def create(
+        self, session: Session, name: str, profile: str, warehouse: str | None, port: int | None
+    ) -> Entity:
+        fabric, created = None, list[str]()
+        try:
+            async with session.write() as tx:
+                fabric = await catalog.create(tx, Kind.FABRIC, name)
+                storage = Storage.parse({"warehouse": warehouse or self._new_warehouse(fabric)})
+                await aspect_store.write(tx, fabric, storage)
+                await aspect_store.write(tx, fabric, _spark_settings(profile))
+                await _add_default_database(tx, fabric, storage.warehouse)
+                await self._listen(tx, fabric, port)
+                await asyncio.to_thread(disk.create, [storage.warehouse], created)
+        except Exception:
+            if fabric:
+                self.listeners.close(fabric.id)
+            disk.remove_if_empty(created)
+            raise
+        return fabric
+
+    async def listen_for_all(self, session: Session) -> None:
+        statement = select(entities, metastores.c.port).join(metastores).where(IS_LIVE)
+        async with session.read() as tx:
+            rows = await tx.rows(statement)
+        for row in rows:
+            await self.listeners.open(Entity.of(row), row.port)
+
+    async def addresses(self, tx: Transaction, fabric_ids: Collection[UUID]) -> dict[UUID, str]:
+        statement = select(metastores).join(entities).where(entities.c.id.in_(fabric_ids))
+        user = tx.caller.user_id
+        rows = await tx.rows(
+            statement.where(gate.permits(user, Privilege.USE) | gate.permits(user, Privilege.READ))
+        )
+        return {row.fabric_id: self.listeners.uri(row.port) for row in rows}
+
+    def _new_warehouse(self, fabric: Entity) -> str:
+        # A fabric that once had this name may have left its folder.
+        usual = locations.of_path(self.warehouses_folder / fabric.name.lower())
+        return f"{usual}-{fabric.id.hex[:8]}" if disk.exists(usual) else usual
+
+    async def _listen(self, tx: Transaction, fabric: Entity, wanted: int | None) -> None:
+        assigned = set(await tx.values(select(metastores.c.port)))
+        if wanted is not None and not 0 < wanted < 65536:
+            raise Invalid(f"{wanted} is not a port. Give one from 1 to 65535.")
+        if wanted in assigned:
+            raise AlreadyExists(f"Port {wanted} belongs to another fabric. Choose another, or leave it out.")
+        candidates = [wanted] if wanted else [p for p in random.sample(_PORTS, 50) if p not in assigned]
+        for port in candidates:
+            try:
+                await self.listeners.open(fabric, port)
+            except Unavailable as error:
+                failure = error
+                continue
+            await tx.run(insert(metastores).values(fabric_id=fabric.id, port=port))
+            tx.record("metastore_opened", fabric.id, {"port": port})
+            return
+        raise (Invalid if wanted else Unavailable)(str(failure))
+
+
+def _spark_settings(profile: str) -> Spark:
+    files = {file.stem: file for file in bundled("fabrics").glob("*.toml")}
+    if profile not in files:
+        raise Invalid(f"There is no profile {quoted(profile)}. Use one of: {', '.join(sorted(files))}.")
+    return Spark(profile=profile, settings=tomllib.loads(files[profile].read_text())["spark"])
+
+
+async def _add_default_database(tx: Transaction, fabric: Entity, warehouse: str) -> None:
+    schema, _ = await store.find_or_create(tx, Kind.SCHEMA, names.DEFAULT_DATABASE)
+    database = Database(
+        schema.name, "Default Hive database", warehouse, {}, None, "public", PrincipalType.ROLE
+    )
+    await databases.add(tx, fabric.id, schema, database)

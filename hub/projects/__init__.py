@@ -1,0 +1,1 @@
+"""Projects: Git repositories, and the workflows and versioned aspects that are read from them."""

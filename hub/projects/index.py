@@ -1,0 +1,77 @@
+"""Keeps Postgres in step with a repository. Git is the truth, so indexing again is always safe."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from sqlalchemy import select, update
+
+from hub.aspects import store as aspect_store
+from hub.db.metadata import AnyRow
+from hub.entities import store
+from hub.entities.kinds import Kind
+from hub.entities.session import Transaction
+from hub.entities.store import Entity
+from hub.entities.tables import entities
+from hub.gitstore.repository import Repository
+from hub.projects.survey import AspectChanges, Survey, survey
+from hub.projects.tables import repositories
+
+
+async def lock(tx: Transaction, project: Entity, folder: Path) -> AnyRow:
+    """Makes this transaction the repository's only writer, and returns what was last indexed."""
+    await store.lock(tx, project.id, shared=True)
+    (state,) = await tx.rows(
+        select(repositories).where(repositories.c.project_id == project.id).with_for_update()
+    )
+    await asyncio.to_thread(lambda: Repository(folder).clear_dead_locks())
+    return state
+
+
+async def catch_up(
+    tx: Transaction, project: Entity, folder: Path, state: AnyRow, pushed: Sequence[str] = ()
+) -> None:
+    def look() -> Survey | None:
+        repository = Repository(folder)
+        if repository.refs() == state.refs:
+            return None
+        repository.follow_first_branch(pushed)
+        return survey(repository, project.name, state.indexed_commit, state.drafts)
+
+    found = await asyncio.to_thread(look)
+    if found is None:
+        return
+    moved = {ref for ref, _ in state.refs.items() ^ found.refs.items()}
+    moves = {ref: {"from": state.refs.get(ref), "to": found.refs.get(ref)} for ref in sorted(moved)}
+    tx.record("refs_moved", project.id, moves)
+    await _store_aspects(tx, project, found.project)
+    for name in found.removed:
+        workflow = await store.find(tx, Kind.WORKFLOW, name, project.id)
+        if workflow and workflow.name == name:
+            await store.delete(tx, workflow)
+    for name, changes in found.workflows.items():
+        workflow = await store.find(tx, Kind.WORKFLOW, name, project.id) or await _add_workflow(
+            tx, project, name
+        )
+        # Of two folders that differ only in letter case, the first keeps the name.
+        if workflow.name == name:
+            await _store_aspects(tx, workflow, changes)
+    values = {"refs": found.refs, "indexed_commit": found.tip, "drafts": found.drafts}
+    await tx.run(update(repositories).where(repositories.c.project_id == project.id).values(values))
+
+
+async def _add_workflow(tx: Transaction, project: Entity, name: str) -> Entity:
+    """A folder that comes back, by a revert say, gets its old id and what people wrote on it."""
+    earlier = select(entities).where(entities.c.parent_id == project.id, entities.c.key == name.lower())
+    deleted = await store.first(tx, earlier.where(entities.c.kind == Kind.WORKFLOW))
+    if deleted is None:
+        return await store.create(tx, Kind.WORKFLOW, name, project.id)
+    return await store.move(tx, await store.undelete(tx, deleted), name)
+
+
+async def _store_aspects(tx: Transaction, entity: Entity, changes: AspectChanges) -> None:
+    for name, aspect in changes.items():
+        if aspect is None:
+            await aspect_store.remove(tx, entity, name)
+        else:
+            await aspect_store.write(tx, entity, aspect)

@@ -1,0 +1,171 @@
+"""What callers do with projects."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+from uuid import UUID
+
+from sqlalchemy import insert, select
+
+from hub.access import gate
+from hub.access.gate import Privilege
+from hub.aspects.versioned import VersionedAspect
+from hub.catalog import entities as catalog
+from hub.entities.kinds import Kind
+from hub.entities.session import Session, Transaction
+from hub.entities.store import Entity
+from hub.entities.tables import IS_LIVE, entities
+from hub.errors import HubError
+from hub.gitstore import edits, transfer
+from hub.gitstore import paths as git_paths
+from hub.gitstore.repository import BRANCHES, Commit, File, Repository, entry, summarize
+from hub.gitstore.transfer import Service
+from hub.projects import index, judge
+from hub.projects.tables import repositories
+from hub.workflows.layout import folder_of
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    commit: str
+    files: list[File]
+
+
+class Projects:
+    def __init__(self, repositories_folder: Path) -> None:
+        self._repositories_folder = repositories_folder
+        # Projects whose ref may have moved in a change that Postgres did not commit.
+        self._behind: set[UUID] = set()
+        transfer.install_hook(repositories_folder)
+
+    async def create(self, session: Session, name: str) -> Entity:
+        async with session.write() as tx:
+            project = await catalog.create(tx, Kind.PROJECT, name)
+            await tx.run(insert(repositories).values(project_id=project.id, refs={}, drafts=[]))
+            await asyncio.to_thread(Repository.create, self._folder(project.id))
+        return project
+
+    async def commit_files(
+        self,
+        session: Session,
+        name: str,
+        base: str | None,
+        message: str,
+        files: Sequence[tuple[str, str | None]],
+    ) -> Commit:
+        project = await self._open(session, name, Privilege.WRITE)
+        changes, author = edits.check_changes(files), session.caller.name
+        async with self._moving_refs(session, project):
+            return await self._use(
+                project.id, lambda r: edits.commit_changes(r, base, changes, message, author)
+            )
+
+    async def advertise(self, session: Session, name: str, service: Service, protocol: str) -> bytes:
+        project = await self._open(
+            session, name, Privilege.READ if service == "upload-pack" else Privilege.WRITE
+        )
+        return await transfer.advertise(self._folder(project.id), service, protocol)
+
+    async def fetch(self, session: Session, name: str, protocol: str, request: bytes) -> AsyncIterator[bytes]:
+        project = await self._open(session, name, Privilege.READ)
+        return transfer.upload(self._folder(project.id), protocol, request)
+
+    async def push(self, session: Session, name: str, request: AsyncIterator[bytes]) -> bytes:
+        """Git's report, held back until the push is indexed. The lock is taken only after the upload."""
+        project = await self._open(session, name, Privilege.WRITE)
+        folder = self._folder(project.id)
+        async with transfer.receive(folder, request) as push:
+            if proposal := await push.proposal():
+                async with self._moving_refs(session, project, [update.ref for update in proposal.updates]):
+                    push.decide(await asyncio.to_thread(judge.refusals, folder, proposal))
+                    await push.output
+            return await push.output
+
+    async def read_aspect(
+        self, session: Session, entity: Entity, aspect: type[VersionedAspect], ref: str | None
+    ) -> Snapshot | None:
+        def read(repository: Repository) -> Snapshot | None:
+            commit = repository.resolve(ref)
+            if commit is None or (
+                entity.kind is Kind.WORKFLOW and entry(commit.tree, folder_of(entity.name)) is None
+            ):
+                return None
+            return Snapshot(str(commit.id), repository.files(commit, aspect.paths_of(entity.name)))
+
+        return await self._read(session, entity, read)
+
+    async def files(
+        self, session: Session, project: Entity, ref: str | None, path: str | None
+    ) -> list[File] | None:
+        start = "/".join(git_paths.split(path.removesuffix("/"))) if path else ""
+
+        def read(repository: Repository) -> list[File] | None:
+            commit = repository.resolve(ref)
+            return repository.files(commit, [start]) if commit else None if ref else []
+
+        return await self._read(session, project, read)
+
+    async def commit(self, session: Session, project: Entity, ref: str | None) -> Commit | None:
+        return await self._read(session, project, lambda r: summarize(c) if (c := r.resolve(ref)) else None)
+
+    async def default_branch(self, session: Session, project: Entity) -> str | None:
+        return await self._read(session, project, lambda r: r.default_ref.removeprefix(BRANCHES))
+
+    async def catch_up(self, session: Session, *, everything: bool) -> None:
+        """Indexes what a crash left out: in all projects, or in those where a change of this hub failed."""
+        wanted = select(entities).where(entities.c.kind == Kind.PROJECT, IS_LIVE)
+        if not everything and not self._behind:
+            return
+        async with session.read() as tx:
+            rows = await tx.rows(wanted if everything else wanted.where(entities.c.id.in_(self._behind)))
+        self._behind.clear()
+        for project in map(Entity.of, rows):
+            try:
+                async with self._moving_refs(session, project):
+                    pass
+            except HubError as error:
+                log.error("The index of %s could not catch up: %s", project, error)
+
+    @asynccontextmanager
+    async def _moving_refs(
+        self, session: Session, project: Entity, pushed: Sequence[str] = ()
+    ) -> AsyncIterator[Transaction]:
+        folder, may_have_moved = self._folder(project.id), False
+        try:
+            async with session.write() as tx:
+                state = await index.lock(tx, project, folder)
+                yield tx
+                may_have_moved = True
+                await index.catch_up(tx, project, folder, state, pushed)
+        except Exception:
+            if may_have_moved:
+                self._behind.add(project.id)
+            raise
+
+    async def _open(self, session: Session, name: str, privilege: Privilege) -> Entity:
+        async with session.read() as tx:
+            project = await catalog.require_named(tx, Kind.PROJECT, name)
+            await gate.require(tx, privilege, project)
+        return project
+
+    async def _read(self, session: Session, entity: Entity, read: Callable[[Repository], T]) -> T | None:
+        """Reads the repository of a project, or of something in one, if the caller may read that."""
+        async with session.read() as tx:
+            if not await gate.allowed(tx, Privilege.READ, entity.id):
+                return None
+        return await self._use(entity.path[1], read)
+
+    async def _use(self, project_id: UUID, work: Callable[[Repository], T]) -> T:
+        return await asyncio.to_thread(lambda: work(Repository(self._folder(project_id))))
+
+    def _folder(self, project_id: UUID) -> Path:
+        # By id, so that a name never becomes a path and a rename moves nothing.
+        return self._repositories_folder / f"{project_id}.git"

@@ -1,0 +1,71 @@
+"""The HTTP port."""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+from fastapi import FastAPI, Response
+from fastapi.responses import PlainTextResponse
+from sqlalchemy import select
+
+from hub.errors import Unavailable
+from hub.git_http.routes import git_routes
+from hub.graphql.context import Services
+from hub.graphql.routes import graphql_routes
+
+_DRAIN_SECONDS = 20
+
+
+class HttpServer(uvicorn.Server):
+    def __init__(self, services: Services) -> None:
+        config = uvicorn.Config(
+            _application(services),
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_DRAIN_SECONDS,
+        )
+        super().__init__(config)
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The hub handles signals itself, since it has more than HTTP to stop."""
+        yield
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+        raise Unavailable(
+            f"The hub cannot listen on {host}, port {port}: {cause}. If another hub or program holds that "
+            "port, stop it; or choose another address with --port and --host."
+        ) from None
+
+
+def local_url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _application(services: Services) -> FastAPI:
+    application = FastAPI(openapi_url=None)
+    application.include_router(graphql_routes(services))
+    application.include_router(git_routes(services.database, services.projects))
+
+    @application.get("/healthz")
+    async def health() -> Response:
+        try:
+            async with services.database.autocommit() as connection:
+                await connection.execute(select(1))
+        except Unavailable:
+            return PlainTextResponse("The database does not answer.\n", 503)
+        return PlainTextResponse("ok\n")
+
+    return application

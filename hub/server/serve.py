@@ -1,0 +1,92 @@
+"""Starts the hub's parts in order, and stops them in reverse."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from typing import Any
+
+from hub.access import admin
+from hub.db.database import Database
+from hub.db.migrate import migrate
+from hub.db.private_cluster import PrivateCluster
+from hub.entities.session import THE_HUB, Session
+from hub.errors import Unavailable
+from hub.graphql.context import Services
+from hub.hms_thrift.listeners import ThriftListeners
+from hub.metastore.fabrics import Fabrics
+from hub.projects.service import Projects
+from hub.server import http, upkeep
+from hub.settings import Settings
+
+
+async def serve(
+    settings: Settings, host: str, port: int, when_ready: Callable[[str], Coroutine[Any, Any, None]]
+) -> None:
+    """Runs until SIGTERM or SIGINT. `when_ready` gets the hub's URL, and runs beside it."""
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    async with AsyncExitStack() as stack:
+        # First, so that a taken port changes nothing. Requests wait in its queue until all is ready.
+        listener = stack.enter_context(http.listen(host, port))
+        try:
+            services = await _start_services(settings, stack)
+            url = http.local_url(listener)
+            settings.url_file.write_text(url + "\n")
+        except OSError as error:
+            raise Unavailable(
+                f"The hub cannot use {error.filename or settings.home}: {error.strerror}. "
+                "Set WEFT_HOME to a folder that this user may write in."
+            ) from None
+        stack.callback(settings.url_file.unlink, missing_ok=True)
+
+        server = http.HttpServer(services)
+        serving = asyncio.create_task(server.serve([listener]))
+        async with _in_background(upkeep.keep_up(services)), _in_background(when_ready(url)):
+            await asyncio.wait(
+                [serving, asyncio.create_task(stop.wait())], return_when=asyncio.FIRST_COMPLETED
+            )
+        server.should_exit = True
+        await serving
+
+
+async def _start_services(settings: Settings, stack: AsyncExitStack) -> Services:
+    database = await _open_database(settings, stack)
+    await migrate(database)
+    await admin.set_up(database, settings.admin_token_file)
+
+    listeners = ThriftListeners(database, reserved=settings.own_files)
+    stack.push_async_callback(listeners.drain)
+    services = Services(
+        database, Fabrics(listeners, settings.warehouses_folder), Projects(settings.repositories_folder)
+    )
+    await upkeep.recover(services, at_start=True)
+    await services.fabrics.listen_for_all(Session(database, THE_HUB))
+    return services
+
+
+async def _open_database(settings: Settings, stack: AsyncExitStack) -> Database:
+    if settings.database_url:
+        database = Database(settings.database_url.get_secret_value())
+        await database.check()
+    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not settings.database_url:
+        cluster = stack.enter_context(closing(PrivateCluster(settings.postgres_folder)))
+        await asyncio.to_thread(cluster.start)
+        await stack.enter_async_context(_in_background(cluster.keep_running()))
+        database = Database(cluster.url)
+    stack.push_async_callback(database.close)
+    return database
+
+
+@asynccontextmanager
+async def _in_background(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])

@@ -1,0 +1,39 @@
+"""Work that no request asks for: recovery at the start, and chores while the hub runs."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+
+from hub.entities.session import THE_HUB, Session
+from hub.errors import Unavailable
+from hub.graphql.context import Services
+from hub.metastore import upkeep as metastore
+
+log = logging.getLogger(__name__)
+
+_RECOVERY_INTERVAL = timedelta(seconds=5)
+_TRASH_INTERVAL = timedelta(hours=1)
+
+
+async def recover(services: Services, *, at_start: bool) -> None:
+    await metastore.undo_interrupted_moves(services.database, timedelta() if at_start else _RECOVERY_INTERVAL)
+    await services.projects.catch_up(Session(services.database, THE_HUB), everything=at_start)
+
+
+async def keep_up(services: Services) -> None:
+    await asyncio.gather(
+        _repeat(lambda: recover(services, at_start=False), _RECOVERY_INTERVAL),
+        _repeat(lambda: metastore.empty_trash(services.database), _TRASH_INTERVAL),
+    )
+
+
+async def _repeat(chore: Callable[[], Awaitable[None]], interval: timedelta) -> None:
+    while True:
+        try:
+            await chore()
+        except Unavailable as error:
+            log.warning("%s", error)
+        except Exception:
+            log.exception("A chore failed.")
+        await asyncio.sleep(interval.total_seconds())

@@ -1,0 +1,53 @@
+"""Settings from the environment, and where things are in the hub's home."""
+
+from pathlib import Path
+
+from pydantic import SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="WEFT_", env_ignore_empty=True)
+
+    home: Path = Path("~/.weft")
+    database_url: SecretStr | None = None
+    url: str | None = None
+    token: SecretStr | None = None
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @property
+    def admin_token_file(self) -> Path:
+        return self.home / "admin.token"
+
+    @property
+    def url_file(self) -> Path:
+        """Where a running hub leaves its address for client commands on the same machine."""
+        return self.home / "url"
+
+    @property
+    def postgres_folder(self) -> Path:
+        return self.home / "postgres"
+
+    @property
+    def repositories_folder(self) -> Path:
+        return self.home / "repositories"
+
+    @property
+    def warehouses_folder(self) -> Path:
+        return self.home / "warehouses"
+
+    @property
+    def own_files(self) -> list[Path]:
+        """What no table may claim, even under a storage root that holds the home."""
+        return [self.admin_token_file, self.url_file, self.postgres_folder, self.repositories_folder]
+
+
+def bundled(name: str) -> Path:
+    """One of the checkout's top-level folders, which a wheel carries inside the package."""
+    package = Path(__file__).parent
+    in_wheel = package / "bundled"
+    return (in_wheel if in_wheel.is_dir() else package.parent) / name

@@ -1,0 +1,204 @@
+"""The first schema."""
+
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+STATEMENTS = """
+CREATE TABLE entities (
+    id UUID NOT NULL,
+    kind TEXT NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    key TEXT COLLATE "C" GENERATED ALWAYS AS (lower(name)) STORED NOT NULL,
+    parent_id UUID,
+    fabric_id UUID,
+    path UUID[] NOT NULL,
+    created_at TIMESTAMPTZ DEFAULT now() NOT NULL,
+    deleted_at TIMESTAMPTZ,
+    PRIMARY KEY (id),
+    FOREIGN KEY(parent_id) REFERENCES entities (id),
+    FOREIGN KEY(fabric_id) REFERENCES entities (id)
+);
+CREATE INDEX entities_children ON entities (parent_id, key);
+CREATE UNIQUE INDEX entities_form ON entities (parent_id, fabric_id)
+    WHERE deleted_at IS NULL AND kind = 'physical_dataset';
+CREATE UNIQUE INDEX entities_name ON entities (kind, key, coalesce(fabric_id, parent_id))
+    WHERE deleted_at IS NULL;
+
+CREATE TABLE fact_head (
+    position BIGINT NOT NULL,
+    at TIMESTAMPTZ NOT NULL
+);
+
+CREATE TABLE facts (
+    position BIGINT NOT NULL,
+    at TIMESTAMPTZ NOT NULL,
+    actor_id UUID,
+    token_id UUID,
+    action TEXT NOT NULL,
+    entity_id UUID NOT NULL,
+    fabric_id UUID,
+    aspect TEXT,
+    version INTEGER,
+    data JSONB,
+    PRIMARY KEY (position)
+);
+CREATE INDEX facts_at_idx ON facts (at);
+CREATE INDEX facts_of_actor ON facts (actor_id, position);
+CREATE UNIQUE INDEX facts_of_aspect ON facts (entity_id, aspect, version) WHERE aspect IS NOT NULL;
+CREATE INDEX facts_of_entity ON facts (entity_id, position);
+
+CREATE TABLE file_moves (
+    id UUID NOT NULL,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    noted_at TIMESTAMPTZ DEFAULT clock_timestamp() NOT NULL,
+    PRIMARY KEY (id)
+);
+
+CREATE TABLE hive_descriptors (
+    digest BYTEA NOT NULL,
+    encoded BYTEA NOT NULL,
+    PRIMARY KEY (digest)
+);
+
+CREATE TABLE hive_partitions (
+    table_id UUID NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    sort_keys TEXT[] NOT NULL,
+    location TEXT COLLATE "C",
+    folder TEXT COLLATE "C",
+    descriptor BYTEA NOT NULL,
+    encoded BYTEA NOT NULL,
+    PRIMARY KEY (table_id, name)
+);
+CREATE INDEX hive_partitions_folder ON hive_partitions (folder) WHERE folder IS NOT NULL;
+CREATE INDEX hive_partitions_key_1 ON hive_partitions (table_id, (sort_keys[1] COLLATE "C"))
+    WHERE sort_keys[1] IS NOT NULL;
+CREATE INDEX hive_partitions_key_2 ON hive_partitions (table_id, (sort_keys[2] COLLATE "C"))
+    WHERE sort_keys[2] IS NOT NULL;
+CREATE INDEX hive_partitions_key_3 ON hive_partitions (table_id, (sort_keys[3] COLLATE "C"))
+    WHERE sort_keys[3] IS NOT NULL;
+CREATE INDEX hive_partitions_key_4 ON hive_partitions (table_id, (sort_keys[4] COLLATE "C"))
+    WHERE sort_keys[4] IS NOT NULL;
+
+CREATE TABLE aspects (
+    entity_id UUID NOT NULL,
+    name TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    document JSONB,
+    PRIMARY KEY (entity_id, name),
+    FOREIGN KEY(entity_id) REFERENCES entities (id)
+);
+
+CREATE TABLE grants (
+    id UUID NOT NULL,
+    principal_id UUID NOT NULL,
+    entity_id UUID NOT NULL,
+    privilege TEXT NOT NULL,
+    fabric_id UUID,
+    PRIMARY KEY (id),
+    FOREIGN KEY(principal_id) REFERENCES entities (id),
+    FOREIGN KEY(entity_id) REFERENCES entities (id),
+    FOREIGN KEY(fabric_id) REFERENCES entities (id)
+);
+CREATE INDEX grants_entity_id_idx ON grants (entity_id);
+CREATE UNIQUE INDEX grants_once
+    ON grants (principal_id, entity_id, privilege, coalesce(fabric_id, entity_id));
+
+CREATE TABLE hive_databases (
+    fabric_id UUID NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    schema_id UUID NOT NULL,
+    folder TEXT COLLATE "C" NOT NULL,
+    encoded BYTEA NOT NULL,
+    PRIMARY KEY (fabric_id, name),
+    FOREIGN KEY(fabric_id) REFERENCES entities (id),
+    FOREIGN KEY(schema_id) REFERENCES entities (id)
+);
+CREATE INDEX hive_databases_folder_idx ON hive_databases (folder);
+CREATE INDEX hive_databases_schema_id_idx ON hive_databases (schema_id);
+
+CREATE TABLE hive_functions (
+    fabric_id UUID NOT NULL,
+    schema_id UUID NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    encoded BYTEA NOT NULL,
+    PRIMARY KEY (fabric_id, schema_id, name),
+    FOREIGN KEY(fabric_id) REFERENCES entities (id),
+    FOREIGN KEY(schema_id) REFERENCES entities (id)
+);
+
+CREATE TABLE hive_tables (
+    id UUID NOT NULL,
+    table_type TEXT NOT NULL,
+    is_partitioned BOOLEAN NOT NULL,
+    folder TEXT COLLATE "C",
+    encoded BYTEA NOT NULL,
+    PRIMARY KEY (id),
+    FOREIGN KEY(id) REFERENCES entities (id)
+);
+CREATE INDEX hive_tables_folder_idx ON hive_tables (folder);
+
+CREATE TABLE memberships (
+    user_id UUID NOT NULL,
+    team_id UUID NOT NULL,
+    PRIMARY KEY (user_id, team_id),
+    FOREIGN KEY(user_id) REFERENCES entities (id),
+    FOREIGN KEY(team_id) REFERENCES entities (id)
+);
+CREATE INDEX memberships_team_id_idx ON memberships (team_id);
+
+CREATE TABLE metastores (
+    fabric_id UUID NOT NULL,
+    port INTEGER NOT NULL,
+    PRIMARY KEY (fabric_id),
+    FOREIGN KEY(fabric_id) REFERENCES entities (id),
+    UNIQUE (port)
+);
+
+CREATE TABLE repositories (
+    project_id UUID NOT NULL,
+    refs JSONB NOT NULL,
+    indexed_commit TEXT,
+    drafts JSONB NOT NULL,
+    PRIMARY KEY (project_id),
+    FOREIGN KEY(project_id) REFERENCES entities (id)
+);
+
+CREATE TABLE tokens (
+    id UUID NOT NULL,
+    user_id UUID NOT NULL,
+    digest BYTEA NOT NULL,
+    label TEXT,
+    created_at TIMESTAMPTZ DEFAULT now() NOT NULL,
+    expires_at TIMESTAMPTZ,
+    revoked_at TIMESTAMPTZ,
+    PRIMARY KEY (id),
+    FOREIGN KEY(user_id) REFERENCES entities (id),
+    UNIQUE (digest)
+);
+CREATE INDEX tokens_user_id_idx ON tokens (user_id);
+
+CREATE TABLE trash (
+    id UUID NOT NULL,
+    table_id UUID NOT NULL,
+    origin TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    since TIMESTAMPTZ DEFAULT now() NOT NULL,
+    PRIMARY KEY (id),
+    FOREIGN KEY(table_id) REFERENCES entities (id)
+);
+CREATE INDEX trash_since_idx ON trash (since);
+
+INSERT INTO fact_head (position, at) VALUES (0, now());
+
+INSERT INTO entities (id, kind, name, path)
+VALUES ('00000000-0000-4000-8000-000000000000', 'hub', 'hub', '{00000000-0000-4000-8000-000000000000}');
+"""
+
+
+def upgrade() -> None:
+    for statement in STATEMENTS.split(";\n")[:-1]:
+        op.execute(statement)
