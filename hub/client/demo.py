@@ -45,6 +45,7 @@ Report = Callable[[str], None]
 
 def run_demo(client: Client, report: Report) -> tuple[list[dict[str, Any]], dict[str, Any]]:
     """The output's rows on prod, and the answer to JOINED."""
+    client.execute("{ viewer { id } }")  # A wrong address or token shows before any step.
     with tempfile.TemporaryDirectory(prefix="weft-demo-") as folder:
         clone = Path(folder)
         with _step(report, 1, f"Pushing the project {PROJECT} with git"):

@@ -92,7 +92,7 @@ def install_hook(repositories: Path) -> None:
 
 async def advertise(folder: Path, service: Service, protocol: str) -> bytes:
     async with _git(folder, service, {"GIT_PROTOCOL": protocol}, "--advertise-refs") as process:
-        output, errors = await process.communicate(b"")
+        output, errors = await process.communicate()
     if process.returncode:
         raise Unavailable(f"Git could not list the project's refs: {errors.decode(errors='replace').strip()}")
     return output

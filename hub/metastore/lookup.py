@@ -23,14 +23,14 @@ Lock = Literal["shared", "exclusive"] | None
 
 VISIBLE_DATABASES = (
     select(entities, hive_databases.c.encoded)
-    .join(hive_databases, hive_databases.c.schema_id == entities.c.id)
+    .join_from(entities, hive_databases, hive_databases.c.schema_id == entities.c.id)
     .where(hive_databases.c.fabric_id == FABRIC)
     # Spark does not start without `default`.
     .where((hive_databases.c.name == names.DEFAULT_DATABASE) | gate.sees(USER, fabric=FABRIC))
 )
 READABLE_TABLES = (
     select(entities, hive_tables.c.encoded)
-    .join(hive_tables, hive_tables.c.id == entities.c.id)
+    .join_from(entities, hive_tables, hive_tables.c.id == entities.c.id)
     .where(entities.c.kind == Kind.PHYSICAL_DATASET, NAME_SCOPE == FABRIC, IS_LIVE)
     .where(gate.permits(USER, Privilege.READ))
 )

@@ -69,7 +69,7 @@ async def to_rows(tx: Transaction, table: StoredTable, partitions: dict[str, Any
         own = Partition(
             values=partition.values,
             createTime=partition.createTime,
-            lastAccessTime=partition.lastAccessTime or 0,
+            lastAccessTime=partition.lastAccessTime,
             parameters=partition.parameters,
         )
         location = None if partition.sd.location == usual + name else partition.sd.location

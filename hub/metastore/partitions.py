@@ -107,6 +107,7 @@ def _by_name(table: StoredTable, partitions: Sequence[Any]) -> dict[str, Any]:
             partition.sd.location = None
         normalize_descriptor(partition.sd)
         partition.dbName, partition.tableName = table.hive.dbName, table.hive.tableName
+        partition.lastAccessTime = partition.lastAccessTime or 0
         partition.parameters = stamped(partition.parameters)
         batch[name] = partition
     return batch

@@ -51,7 +51,9 @@ async def list_names(
 
 async def names_in(ms: Metastore, tx: Transaction, database: str, *where: ColumnElement[bool]) -> list[str]:
     # '/' is the character after '.'.
-    statement = lookup.READABLE_TABLES.where(entities.c.key.between(f"{database}.", f"{database}/"), *where)
+    statement = lookup.READABLE_TABLES.where(
+        entities.c.key > f"{database}.", entities.c.key < f"{database}/", *where
+    )
     found = await tx.values(statement.with_only_columns(entities.c.key).order_by(entities.c.key), ms.scope)
     return [name.partition(".")[2] for name in found]
 

@@ -4,9 +4,11 @@ Spark's own overwrite deletes the old files first. Here the rows go to a new fol
 call then switches the table's location and columns together, which no SQL statement can.
 """
 
+import json
 import uuid
 from typing import Any, cast
 
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
 
@@ -69,7 +71,7 @@ class Publisher:
             return None
         table = self._client.getTable(database, name)
         is_plain = not table.getPartitionKeysSize() and table.getTableType() == "MANAGED_TABLE"
-        parameters = table.getParameters()
+        parameters = dict(table.getParameters())
         if (
             not is_plain
             or parameters.get(_PROVIDER, "").lower() != "parquet"
@@ -96,16 +98,26 @@ class Publisher:
         )
 
     def _point(self, table: Any, folder: str, schema: StructType) -> None:
-        descriptor = table.getSd()
-        comments = {column.getName(): column.getComment() for column in descriptor.getCols() or []}
-        columns = []
+        descriptor, parameters = table.getSd(), dict(table.getParameters())
+        old_fields = json.loads(parameters.get(_SCHEMA, "{}")).get("fields", [])
+        comments = {field["name"].lower(): field["metadata"].get("comment") for field in old_fields}
         for column in schema:
             if comment := column.metadata.get("comment") or comments.get(column.name.lower()):
                 column.metadata["comment"] = comment
-            columns.append(self._api.FieldSchema(column.name, column.dataType.simpleString(), comment))
-        descriptor.setCols(columns)
+        descriptor.setCols(self._hive_columns(schema))
         descriptor.setLocation(folder)
         descriptor.getSerdeInfo().putToParameters("path", folder)
         outdated = (_SCHEMA, "spark.sql.statistics", "transient_lastDdlTime", "numRows", "rawDataSize")
-        kept = {key: value for key, value in table.getParameters().items() if not key.startswith(outdated)}
+        kept = {key: value for key, value in parameters.items() if not key.startswith(outdated)}
         table.setParameters(kept | {_PROVIDER: "parquet", _SCHEMA: schema.json()})
+
+    def _hive_columns(self, schema: StructType) -> list[Any]:
+        """Where Hive cannot express the schema, the placeholder that Spark itself stores."""
+        columns = [(c.name, c.dataType.simpleString(), c.metadata.get("comment")) for c in schema]
+        try:
+            for _, type_name, _ in columns:
+                self._hive.serde2.typeinfo.TypeInfoUtils.getTypeInfoFromTypeString(type_name)
+            fits = not any("," in name for name, _, _ in columns)
+        except PySparkException:
+            fits = False
+        return [self._api.FieldSchema(*c) for c in (columns if fits else [("col", "array<string>", None)])]

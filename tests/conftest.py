@@ -1,0 +1,130 @@
+"""One Postgres, one hub and one Spark serve most tests, which keep apart by using their own names."""
+
+import shutil
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from hub.db.private_cluster import PrivateCluster
+from tests.support.hive import Fabric, new_database
+from tests.support.hubs import Hub, run_sql, unique
+from tests.support.repos import Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def short_folder():
+    """Pytest's own folders are too long for a Unix socket's path."""
+    folder = Path(tempfile.mkdtemp(prefix="weft-", dir="/tmp")).resolve()
+    yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture(scope="session")
+def new_database_url(short_folder):
+    def url(name):
+        return f"postgresql:///{name}?host={short_folder}/postgres/cluster&port=5432&user=weft"
+
+    def create(options=""):
+        name = unique("hub")
+        run_sql(url("postgres"), f"CREATE DATABASE {name} {options}")
+        return url(name)
+
+    with closing(PrivateCluster(short_folder / "postgres")) as cluster:
+        cluster.start()
+        yield create
+
+
+@pytest.fixture(scope="session")
+def hub(short_folder, new_database_url):
+    shared = Hub(short_folder / "shared", new_database_url()).start()
+    yield shared
+    assert shared.stop() == 0
+    if "Traceback" in shared.log:
+        pytest.fail(f"The hub logged a failure:\n{shared.log[-6000:]}", pytrace=False)
+
+
+@pytest.fixture
+def new_hub(short_folder, new_database_url):
+    """Makes hubs that a test may stop and kill. They are not started yet."""
+    hubs = []
+
+    def create(*, private=False, database_url=None, home=None, **options):
+        url = None if private else database_url or new_database_url()
+        hubs.append(Hub(home or short_folder / unique("home"), url, **options))
+        return hubs[-1]
+
+    yield create
+    for made in hubs:
+        made.stop()
+
+
+@pytest.fixture
+def admin(hub):
+    return hub.admin
+
+
+@pytest.fixture(scope="session")
+def fabric(hub):
+    return Fabric(hub)
+
+
+@pytest.fixture(scope="session")
+def other_fabric(hub):
+    return Fabric(hub)
+
+
+@pytest.fixture
+def hms(fabric):
+    return fabric.connect()
+
+
+@pytest.fixture
+def db(hms):
+    return new_database(hms)
+
+
+@pytest.fixture
+def project(hub, tmp_path):
+    return Project(hub, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def spark_fabric(hub):
+    return Fabric(hub)
+
+
+@pytest.fixture(scope="session")
+def spark(spark_fabric, short_folder):
+    """Stock Spark, which is told nothing of the hub but the metastore's URI."""
+    from pyspark.sql import SparkSession
+
+    configuration = {
+        "spark.hadoop.hive.metastore.uris": spark_fabric.uri,
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.log.level": "OFF",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.warehouse.dir": str(short_folder / "spark-warehouse"),
+        "spark.hadoop.hive.exec.scratchdir": str(short_folder / "hive"),
+        "spark.hadoop.hive.exec.dynamic.partition.mode": "nonstrict",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        session = (
+            SparkSession.builder.master("local[1]")
+            .config(map=configuration)
+            .enableHiveSupport()
+            .getOrCreate()
+        )
+    yield session
+    session.stop()

@@ -1,0 +1,75 @@
+import json
+import site
+import subprocess
+import sys
+import sysconfig
+import venv
+from decimal import Decimal
+from pathlib import Path
+
+from tests.support.hubs import CHECKOUT, wait_for
+from tests.support.repos import commit, git
+
+
+def install_wheel(folder):
+    """Weft from a wheel, in an environment that borrows its dependencies but cannot see the checkout."""
+    venv.create(folder / "venv")
+    packages = Path(sysconfig.get_path("purelib", vars={"base": folder / "venv"}))
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=CHECKOUT, check=True
+    )
+    pip = [sys.executable, "-m", "pip", "--python", folder / "venv/bin/python"]
+    subprocess.run([*pip, "install", "--no-deps", "--no-index", *folder.glob("*.whl")], check=True)
+    assert {path.name for path in packages.iterdir() if path.suffix != ".dist-info"} == {"hub"}
+    (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    return folder / "venv/bin/weft"
+
+
+def expected_on_prod():
+    days = {}
+    for number in range(10_000):
+        amount = Decimal(number * 7919 % 12000 + 1) / 100
+        if number % 10 not in (3, 8) and amount >= 1:
+            days.setdefault(f"2031-04-{7 + number % 7:02}", []).append(amount)
+    return [(day, len(amounts), sum(amounts)) for day, amounts in sorted(days.items())]
+
+
+def test_the_demo_runs_from_a_wheel_and_running_it_again_changes_nothing(new_hub, tmp_path):
+    hub = new_hub(private=True, command=[install_wheel(tmp_path)]).start("--demo")
+    wait_for(lambda: "keeps serving" in hub.log, seconds=400)
+    assert "failed" not in hub.log
+    assert f"{hub.url}/graphiql" in hub.log
+
+    git(tmp_path, "clone", f"{hub.url}/git/shop.git".replace("://", f"://x:{hub.admin.token}@"))
+    clone = tmp_path / "shop"
+    own_commit = commit(
+        clone, {"workflows/daily_revenue/steps/paid.sql": "SELECT * FROM shop.orders LIMIT 1"}
+    )
+    git(clone, "push")
+
+    position = hub.last_position()
+    again = hub.cli("demo", "--json")
+    assert again.returncode == 0, again.stderr
+    assert hub.last_position() == position
+    result = json.loads(again.stdout)
+    rows = [(row["order_date"], row["orders"], Decimal(row["revenue"])) for row in result["rows"]]
+    assert rows == expected_on_prod()
+    assert result["answer"]["workflow"]["code"]["commit"] == own_commit
+    forms = result["answer"]["dataset"]["physicalDatasets"]
+    assert [form["fabric"]["name"] for form in forms] == ["prod", "test"]
+
+    run = hub.cli("run", "daily_revenue", "--fabric", "test", "--json", cwd=clone / "workflows")
+    assert json.loads(run.stdout) == [{"dataset": "shop.daily_revenue", "rows": 1}], run.stderr
+    assert hub.stop() == 0
+    assert "Traceback" not in hub.log
+
+
+def test_the_demo_leaves_a_teams_own_shop_alone(new_hub):
+    hub = new_hub().start()
+    hub.admin.do("CreateProject", name="shop")
+    hub.admin.do("CommitFiles", project="shop", message="Ours", files=[{"path": "a", "content": "a"}])
+    position = hub.last_position()
+    done = hub.cli("demo")
+    assert done.returncode == 1
+    assert "CONFLICT: This hub has a project named shop" in done.stderr
+    assert hub.last_position() == position
