@@ -24,6 +24,10 @@ class Settings(BaseSettings):
         return self.home / "admin.token"
 
     @property
+    def secret_key_file(self) -> Path:
+        return self.home / "secret.key"
+
+    @property
     def url_file(self) -> Path:
         """Where a running hub leaves its address for client commands on the same machine."""
         return self.home / "url"
@@ -43,7 +47,13 @@ class Settings(BaseSettings):
     @property
     def own_files(self) -> list[Path]:
         """What no table may claim, even under a storage root that holds the home."""
-        return [self.admin_token_file, self.url_file, self.postgres_folder, self.repositories_folder]
+        return [
+            self.admin_token_file,
+            self.secret_key_file,
+            self.url_file,
+            self.postgres_folder,
+            self.repositories_folder,
+        ]
 
 
 def bundled(name: str) -> Path:

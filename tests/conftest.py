@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from hub.db.private_cluster import PrivateCluster
+from tests.support.access import create
 from tests.support.hive import Fabric, new_database
 from tests.support.hubs import Hub, run_sql, unique
 from tests.support.repos import Project
@@ -31,14 +32,14 @@ def new_database_url(short_folder):
     def url(name):
         return f"postgresql:///{name}?host={short_folder}/postgres/cluster&port=5432&user=weft"
 
-    def create(options=""):
+    def make(options=""):
         name = unique("hub")
         run_sql(url("postgres"), f"CREATE DATABASE {name} {options}")
         return url(name)
 
     with closing(PrivateCluster(short_folder / "postgres")) as cluster:
         cluster.start()
-        yield create
+        yield make
 
 
 @pytest.fixture(scope="session")
@@ -55,12 +56,12 @@ def new_hub(short_folder, new_database_url):
     """Makes hubs that a test may stop and kill. They are not started yet."""
     hubs = []
 
-    def create(*, private=False, database_url=None, home=None, **options):
+    def make(*, private=False, database_url=None, home=None, **options):
         url = None if private else database_url or new_database_url()
         hubs.append(Hub(home or short_folder / unique("home"), url, **options))
         return hubs[-1]
 
-    yield create
+    yield make
     for made in hubs:
         made.stop()
 
@@ -128,3 +129,17 @@ def spark(spark_fabric, short_folder):
         )
     yield session
     session.stop()
+
+
+@pytest.fixture
+def schema(admin):
+    """The name of a new schema."""
+    name = unique("schema")
+    create(admin, "Schema", name)
+    return name
+
+
+@pytest.fixture
+def dataset(admin, schema):
+    """The id of a new dataset, named `t` in the schema."""
+    return create(admin, "Dataset", f"{schema}.t")

@@ -23,6 +23,7 @@ from sqlalchemy import (
 
 from hub.access.tables import grants, memberships
 from hub.db.metadata import AnySelect
+from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import HUB_ID, Entity
 from hub.entities.tables import entities
@@ -64,8 +65,8 @@ def permits(
     """
     on_fabric = entity.c.fabric_id if fabric is None else _expression(fabric)
     reach = [grants.c.fabric_id.is_(None), grants.c.fabric_id == on_fabric]
-    if privilege is Privilege.READ and fabric is None:
-        reach.append(entity.c.fabric_id.is_(None))
+    if privilege is Privilege.READ:
+        reach.append(on_fabric.is_(None))
     holds = exists().where(
         held_by(user), gives(privilege), grants.c.entity_id == any_(entity.c.path), or_(*reach)
     )
@@ -78,6 +79,8 @@ def sees(user: Id, entity: FromClause = entities, fabric: Id = None) -> ColumnEl
         permits(user, Privilege.READ, entity, fabric),
         entity.c.id == _expression(user),
         entity.c.id.in_(on_the_way(user, fabric)),
+        # Whoever may write an aspect must be able to learn its schema.
+        (entity.c.kind == Kind.ASPECT_DEFINITION) & holds_anything(user),
     )
 
 
@@ -95,7 +98,16 @@ def on_the_way(user: Id, fabric: Id = None) -> AnySelect:
     return statement.where(limited_to.is_(None) | (limited_to == _expression(fabric)))
 
 
-def held_by(user: Id) -> ColumnElement[bool]:
+def granted(user: Id, privilege: Privilege) -> AnySelect:
+    """The entities on which the user's grants give the privilege, on some fabric at least."""
+    return select(grants.c.entity_id).where(held_by(user), gives(privilege)).correlate(None)
+
+
+def holds_anything(user: Id) -> ColumnElement[bool]:
+    return exists().where(held_by(user)).correlate(None)
+
+
+def held_by(user: Id, grant: FromClause = grants) -> ColumnElement[bool]:
     """Matches the grants of a user and of their teams."""
     teams = (
         select(memberships.c.team_id)
@@ -104,7 +116,7 @@ def held_by(user: Id) -> ColumnElement[bool]:
         .correlate(None)
     )
     principals = union_all(select(_expression(user)), teams)
-    return grants.c.principal_id == any_(func.array(principals.scalar_subquery()))
+    return grant.c.principal_id == any_(func.array(principals.scalar_subquery()))
 
 
 def gives(privilege: Privilege) -> ColumnElement[bool]:

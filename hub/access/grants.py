@@ -1,7 +1,8 @@
-"""Giving privileges."""
+"""Giving and taking privileges."""
 
 from uuid import UUID, uuid4
 
+from sqlalchemy import delete
 from sqlalchemy.dialects.postgresql import insert
 
 from hub.access import gate
@@ -18,8 +19,29 @@ async def give(
     values = {"principal_id": principal_id, "entity_id": entity_id, "privilege": privilege}
     statement = insert(grants).on_conflict_do_nothing().returning(grants.c.id)
     if await tx.value(statement, values | {"id": uuid4(), "fabric_id": fabric_id}):
-        data = {"principal": str(principal_id), "privilege": privilege}
-        tx.record("granted", entity_id, data, fabric_id=fabric_id)
+        tx.record(
+            "granted",
+            entity_id,
+            {"principal": str(principal_id), "privilege": privilege},
+            fabric_id=fabric_id,
+        )
+
+
+async def take(
+    tx: Transaction, principal_id: UUID, privilege: Privilege, entity_id: UUID, fabric_id: UUID | None
+) -> bool:
+    """Removes a grant without asking the gate. Says whether there was one."""
+    statement = delete(grants).filter_by(
+        principal_id=principal_id, entity_id=entity_id, privilege=privilege, fabric_id=fabric_id
+    )
+    if removed := bool(await tx.value(statement.returning(grants.c.id))):
+        tx.record(
+            "revoked",
+            entity_id,
+            {"principal": str(principal_id), "privilege": privilege},
+            fabric_id=fabric_id,
+        )
+    return removed
 
 
 async def give_to_creator(tx: Transaction, entity: Entity, fabric_id: UUID | None = None) -> None:

@@ -2,21 +2,27 @@
 
 import hashlib
 import secrets
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import UUID, uuid4
 
-from sqlalchemy import bindparam, func, insert, select
+from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.access.tables import tokens
+from hub.aspects import store as aspect_store
+from hub.aspects.builtin.account import Account
 from hub.db.database import Database
-from hub.db.metadata import AnyRow
+from hub.db.metadata import AnyRow, AnySelect
+from hub.entities import store
+from hub.entities.kinds import Kind
 from hub.entities.session import THE_HUB, Caller, Session, Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import entities
-from hub.errors import Invalid, Unauthenticated
+from hub.errors import Invalid, NotFound, Unauthenticated, quoted
 
 PREFIX = "weft_"
 _LONGEST_LABEL = 200
@@ -47,6 +53,11 @@ class Token:
         return cls(row.id, row.user_id, row.label, row.created_at, row.expires_at, row.revoked_at)
 
 
+def from_header(authorization: str | None) -> str | None:
+    scheme, _, token = (authorization or "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
 async def sign_in(database: Database, secret: str | None) -> Session:
     if not secret:
         raise Unauthenticated(
@@ -69,15 +80,62 @@ async def require_still_signed_in(session: Session) -> None:
 
 
 async def create(
-    tx: Transaction, user: Entity, label: str | None, expires_at: datetime | None
+    tx: Transaction, user_name: str, label: str | None, expires_at: datetime | None
 ) -> tuple[Token, str]:
-    # A token carries all of its user's rights, so `admin` on the user alone is not enough.
-    await gate.require_on_hub(tx, Privilege.ADMIN)
+    user = await store.find(tx, Kind.USER, user_name)
+    if user is None or not await _may_act_as(tx, user):
+        await gate.require_on_hub(tx, Privilege.ADMIN)
+    if user is None:
+        raise NotFound(f"There is no user named {quoted(user_name)}. Create the user first.")
     if expires_at and expires_at <= datetime.now(UTC):
         raise Invalid(f"The token would have expired already, at {expires_at}. Give a time in the future.")
     if label and len(label) > _LONGEST_LABEL:
         raise Invalid(f"A token's label has at most {_LONGEST_LABEL} characters. Shorten it.")
+    if user.id == tx.caller.user_id:
+        # Or a token that is about to expire could renew itself for ever.
+        own_expiry = await tx.value(select(tokens.c.expires_at).where(tokens.c.id == tx.caller.token_id))
+        expires_at = min(filter(None, (expires_at, own_expiry)), default=None)
+    await store.lock(tx, user.id, shared=True)
     return await issue(tx, user.id, label, expires_at)
+
+
+async def of_users(tx: Transaction, user_ids: Collection[UUID]) -> dict[UUID, list[Token]]:
+    found = defaultdict(list)
+    for row in await tx.rows(
+        _managed(tx).where(tokens.c.user_id.in_(user_ids)).order_by(tokens.c.created_at)
+    ):
+        found[row.user_id].append(Token.of(row))
+    return found
+
+
+async def revoke(tx: Transaction, token_id: str) -> Token:
+    wanted = _managed(tx).where(tokens.c.id == store.parse_id(token_id))
+    if not (row := await tx.row(wanted)):
+        raise NotFound(f"No token that you may revoke has the id {quoted(token_id)}. List the user's tokens.")
+    await revoke_all(tx, tokens.c.id == row.id)
+    return Token.of((await tx.rows(wanted))[0])
+
+
+async def revoke_all(tx: Transaction, which: ColumnElement[bool]) -> None:
+    statement = update(tokens).where(which, tokens.c.revoked_at.is_(None)).values(revoked_at=func.now())
+    for row in await tx.rows(statement.returning(tokens)):
+        tx.record("token_revoked", row.user_id, {"token": str(row.id), "label": row.label})
+
+
+async def _may_act_as(tx: Transaction, user: Entity) -> bool:
+    """A token carries all of its user's rights, so only the hub's admins make one for another person."""
+    account = await aspect_store.read(tx, user.id, Account)
+    is_own_or_service = user.id == tx.caller.user_id or (account is not None and account.is_service)
+    return is_own_or_service and await gate.allowed(tx, Privilege.ADMIN, user.id)
+
+
+def _managed(tx: Transaction) -> AnySelect:
+    caller = tx.caller.user_id
+    return (
+        select(tokens)
+        .join(entities)
+        .where((tokens.c.user_id == caller) | gate.permits(caller, Privilege.ADMIN))
+    )
 
 
 async def issue(

@@ -1,9 +1,11 @@
 """What an aspect's class says about it. Storage, validation and GraphQL all follow from that."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Literal, NewType, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError, ValidationInfo
 from pydantic.alias_generators import to_camel
+from pydantic_core import CoreSchema, core_schema
 
 from hub.entities.kinds import Kind
 from hub.errors import Invalid
@@ -15,6 +17,23 @@ SetBy = Literal["writer", "admin", "hub"]
 Long = NewType("Long", int)
 
 DECLARED: dict[str, type["Aspect"]] = {}
+
+
+# Given what a reference says and the kinds that it may point at, the entity's id.
+Resolve = Callable[[str, tuple[Kind, ...]], str]
+
+
+class RefersTo:
+    """Marks a `str` as an entity's id: `Annotated[str, RefersTo(Kind.USER)]`. GraphQL gives the entity."""
+
+    def __init__(self, *kinds: Kind) -> None:
+        self.kinds = kinds
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        def resolved(reference: str, info: ValidationInfo) -> str:
+            return info.context(reference, self.kinds) if info.context else reference
+
+        return core_schema.with_info_after_validator_function(resolved, handler(source))
 
 
 class Part(BaseModel):
@@ -46,9 +65,9 @@ class Aspect(Part):
         DECLARED[name] = cls
 
     @classmethod
-    def parse(cls, document: Any) -> Self:
+    def parse(cls, document: Any, resolve: "Resolve | None" = None) -> Self:
         try:
-            return cls.model_validate(document)
+            return cls.model_validate(document, context=resolve)
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, e['loc'])) or 'document'}: {e['msg']}" for e in error.errors()[:5])
             raise Invalid(f"This is not a valid {cls.aspect_name} aspect. {'; '.join(faults)}.") from None

@@ -3,7 +3,7 @@
 from typing import Any, TypeVar
 from uuid import UUID
 
-from sqlalchemy import select, update
+from sqlalchemy import Executable, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from hub.aspects.base import Aspect
@@ -14,9 +14,11 @@ from hub.entities.store import Entity
 A = TypeVar("A", bound=Aspect)
 
 _INSERT = insert(aspects).values(version=1)
-_UPSERT = _INSERT.on_conflict_do_update(
-    index_elements=aspects.primary_key,
-    set_={"version": aspects.c.version + 1, "document": _INSERT.excluded.document},
+_NEXT_VERSION = {"version": aspects.c.version + 1, "document": _INSERT.excluded.document}
+_UPSERT = _INSERT.on_conflict_do_update(aspects.primary_key, set_=_NEXT_VERSION).returning(aspects.c.version)
+_UPSERT_IF_CHANGED = _INSERT.on_conflict_do_update(
+    aspects.primary_key,
+    set_=_NEXT_VERSION,
     where=aspects.c.document.is_distinct_from(_INSERT.excluded.document),
 ).returning(aspects.c.version)
 
@@ -37,23 +39,33 @@ async def documents(tx: Transaction, entity_id: UUID) -> dict[str, Any]:
     return {row.name: row.document for row in await tx.rows(statement)}
 
 
-async def write(tx: Transaction, entity: Entity, aspect: Aspect) -> bool:
-    return await put(tx, entity, aspect.aspect_name, aspect.document())
+async def write(tx: Transaction, entity: Entity, aspect: Aspect) -> int | None:
+    """Stores the next version and gives its number, unless the aspect is the current one."""
+    return await _set(tx, _UPSERT_IF_CHANGED, entity, aspect.aspect_name, aspect.document())
 
 
-async def put(tx: Transaction, entity: Entity, name: str, document: Any) -> bool:
-    """Stores the next version, unless the document is the current one. Says whether it did."""
-    if version := await tx.value(_UPSERT, {"entity_id": entity.id, "name": name, "document": document}):
-        tx.record("aspect_set", entity.id, document, fabric_id=entity.fabric_id, aspect=name, version=version)
-    return bool(version)
+async def put(tx: Transaction, entity: Entity, name: str, document: Any) -> int:
+    """Stores the next version and gives its number."""
+    version = await _set(tx, _UPSERT, entity, name, document)
+    assert version
+    return version
 
 
-async def remove(tx: Transaction, entity: Entity, name: str) -> None:
+async def remove(tx: Transaction, entity: Entity, name: str) -> int | None:
     statement = (
         update(aspects)
         .where(aspects.c.entity_id == entity.id, aspects.c.name == name, aspects.c.document.is_not(None))
         .values(version=aspects.c.version + 1, document=None)
         .returning(aspects.c.version)
     )
-    if version := await tx.value(statement):
+    version: int | None = await tx.value(statement)
+    if version:
         tx.record("aspect_removed", entity.id, fabric_id=entity.fabric_id, aspect=name, version=version)
+    return version
+
+
+async def _set(tx: Transaction, upsert: Executable, entity: Entity, name: str, document: Any) -> int | None:
+    version: int | None = await tx.value(upsert, {"entity_id": entity.id, "name": name, "document": document})
+    if version:
+        tx.record("aspect_set", entity.id, document, fabric_id=entity.fabric_id, aspect=name, version=version)
+    return version

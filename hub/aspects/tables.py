@@ -1,4 +1,4 @@
-from sqlalchemy import Column, ForeignKey, Integer, Table, Text
+from sqlalchemy import Column, ForeignKey, Index, Integer, Table, Text, text
 
 from hub.db.metadata import DOCUMENT, metadata
 
@@ -11,4 +11,12 @@ aspects = Table(
     Column("version", Integer, nullable=False),
     # Null once removed. The row stays, so that versions go on counting.
     Column("document", DOCUMENT),
+    # For filters. A table's description is large and written often, so the metastore is spared the index.
+    Index(
+        "aspects_content",
+        "document",
+        postgresql_using="gin",
+        postgresql_ops={"document": "jsonb_path_ops"},
+        postgresql_where=text("name <> 'hiveMetastore'"),
+    ),
 )

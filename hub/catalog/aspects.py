@@ -1,4 +1,4 @@
-"""Reading and setting aspects."""
+"""Reading and writing the current version of aspects, built-in or user-defined."""
 
 from collections.abc import Collection
 from typing import Any
@@ -8,37 +8,145 @@ from sqlalchemy import select
 
 from hub.access import gate
 from hub.access.gate import Privilege
+from hub.aspects import documents, json_schema, registry
 from hub.aspects import store as aspect_store
+from hub.aspects.base import Aspect
+from hub.aspects.builtin.definition import Definition
 from hub.aspects.store import A
 from hub.aspects.tables import aspects
+from hub.aspects.versioned import VersionedAspect
+from hub.catalog import definitions
 from hub.catalog import entities as catalog
 from hub.entities import store
-from hub.entities.session import Transaction
+from hub.entities.kinds import Kind
+from hub.entities.session import Session, Transaction
+from hub.entities.store import Entity
 from hub.entities.tables import entities
-from hub.errors import Invalid
+from hub.errors import Conflict, Invalid, NotFound, quoted
 
 
 async def read_many(tx: Transaction, entity_ids: Collection[UUID], name: str) -> dict[UUID, Any]:
     statement = (
         select(aspects.c.entity_id, aspects.c.document)
-        .join(entities, entities.c.id == aspects.c.entity_id)
+        .join(entities)
         .where(aspects.c.entity_id.in_(entity_ids), aspects.c.name == name)
         .where(gate.permits(tx.caller.user_id, Privilege.READ))
     )
     return {row.entity_id: row.document for row in await tx.rows(statement)}
 
 
-async def update(tx: Transaction, entity_id: str, aspect: type[A], fields: dict[str, Any]) -> A:
-    """Sets the given top-level fields and keeps the others."""
-    entity = await catalog.require(tx, entity_id)
-    await gate.require(tx, Privilege.WRITE, entity)
-    if aspect.set_by == "admin":
-        await gate.require_on_hub(tx, Privilege.ADMIN)
-    if entity.kind not in aspect.kinds:
-        kinds = ", ".join(kind.label for kind in aspect.kinds)
-        raise Invalid(f"The aspect {aspect.aspect_name} does not go on {entity}. Set it on one of: {kinds}.")
-    await store.lock(tx, entity.id)
-    _, document = await aspect_store.current(tx, entity.id, aspect.aspect_name)
-    updated = aspect.parse((document or {}) | fields)
-    await aspect_store.write(tx, entity, updated)
+async def update(
+    session: Session, reference: str, aspect: type[A], fields: dict[str, Any], expected_version: int | None
+) -> A:
+    """Sets the given top-level fields of a built-in aspect and keeps the others."""
+    async with session.write() as tx:
+        entity = await _open(tx, reference, aspect.aspect_name)
+        current = await lock_at_version(tx, entity, aspect.aspect_name, expected_version)
+        updated = await _parse(tx, aspect, (current or {}) | fields, current)
+        await aspect_store.put(tx, entity, aspect.aspect_name, updated.document())
     return updated
+
+
+async def put(
+    session: Session, reference: str, name: str, document: Any, expected_version: int | None
+) -> tuple[Entity, int]:
+    """Replaces an aspect's whole document, and gives the new version."""
+    if document is None:
+        raise Invalid("A document cannot be null. Use removeAspect to remove one.")
+    built_in = registry.built_in().get(name)
+    async with session.read() as tx:
+        entity = await _open(tx, reference, name)
+        defined = None if built_in else await definitions.require(tx, name)
+    if defined:
+        # Before the transaction, so that a slow schema holds no lock and no connection.
+        await _check(entity, name, defined[1], document)
+    async with session.write() as tx:
+        if defined:
+            await store.lock(tx, defined[0].id, shared=True)
+            if (definition := (await definitions.require(tx, name))[1]) != defined[1]:
+                await _check(entity, name, definition, document)
+        current = await lock_at_version(tx, entity, name, expected_version)
+        if built_in:
+            document = (await _parse(tx, built_in, document, current)).document()
+        return entity, await aspect_store.put(tx, entity, name, document)
+
+
+async def remove(
+    session: Session, reference: str, name: str, expected_version: int | None
+) -> tuple[Entity, int]:
+    """Also from a deleted entity, whose document could otherwise block a change of schema for good."""
+    async with session.write() as tx:
+        entity = await _open(tx, reference, name, deleted_too=True)
+        if (
+            (built_in := registry.built_in().get(name))
+            and entity.kind is Kind.FABRIC
+            and built_in.set_by == "admin"
+        ):
+            raise Invalid(f"A fabric cannot do without its {name} aspect. Change it instead.")
+        await lock_at_version(tx, entity, name, expected_version)
+        if version := await aspect_store.remove(tx, entity, name):
+            return entity, version
+    raise NotFound(f"The aspect {quoted(name)} is not set on {entity}, so there is nothing to remove.")
+
+
+async def lock_at_version(tx: Transaction, entity: Entity, name: str, expected: int | None) -> Any:
+    """The current document. An aspect that is absent is at version 0, as well as at that of its removal."""
+    if entity.deleted_at is None:
+        await store.lock(tx, entity.id)
+    version, document = await aspect_store.current(tx, entity.id, name)
+    if expected not in (None, version) and not (expected == 0 and document is None):
+        raise Conflict(
+            f"The aspect {quoted(name)} of {entity} is at version {version}, not {expected}. "
+            "Read it again, and redo your change on that."
+        )
+    return document
+
+
+async def _open(tx: Transaction, reference: str, name: str, *, deleted_too: bool = False) -> Entity:
+    entity = await catalog.require(tx, reference, deleted_too=deleted_too)
+    await gate.require(tx, Privilege.WRITE, entity)
+    if aspect := registry.built_in().get(name):
+        _require_kind(entity, name, aspect.kinds)
+        if issubclass(aspect, VersionedAspect):
+            raise Invalid(f"The aspect {name} lives in Git. Change it with commitFiles or a push.")
+        if aspect.set_by == "hub":
+            raise Invalid(f"The hub keeps the aspect {name} itself. {(aspect.__doc__ or '').strip()}")
+        if aspect.set_by == "admin":
+            await gate.require_on_hub(tx, Privilege.ADMIN)
+    return entity
+
+
+def _require_kind(entity: Entity, name: str, kinds: Collection[Kind]) -> None:
+    if entity.kind not in kinds:
+        labels = ", ".join(kind.label for kind in kinds)
+        raise Invalid(f"The aspect {quoted(name)} does not go on {entity}. Set it on one of: {labels}.")
+
+
+async def _check(entity: Entity, name: str, definition: Definition, document: Any) -> None:
+    _require_kind(entity, name, definition.on)
+    documents.check_limits(document)
+    if fault := (await json_schema.faults(definition.json_schema, [document]))[0]:
+        raise Invalid(f"The document does not fit the schema of {quoted(name)}: {fault}.")
+
+
+async def _parse(tx: Transaction, aspect: type[A], document: Any, current: Any) -> A:
+    """Validates a built-in aspect, and turns the references in it into ids."""
+    documents.check_limits(document)
+    # What is there already may stay, even if it has been deleted since.
+    kept = _references_in(aspect, current) if current else set()
+    ids = {
+        (reference, kinds): str((await catalog.require_unseen(tx, reference, kinds)).id)
+        for reference, kinds in _references_in(aspect, document) - kept
+    }
+    return aspect.parse(document, lambda reference, kinds: ids.get((reference, kinds), reference))
+
+
+def _references_in(aspect: type[Aspect], document: Any) -> set[tuple[str, tuple[Kind, ...]]]:
+    found = set()
+
+    def note(reference: str, kinds: tuple[Kind, ...]) -> str:
+        found.add((reference, kinds))
+        return reference
+
+    aspect.parse(document, note)
+    return found

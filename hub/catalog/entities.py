@@ -7,34 +7,47 @@ from sqlalchemy import select
 
 from hub.access import gate, grants
 from hub.access.gate import Privilege
+from hub.aspects import store as aspect_store
+from hub.aspects.builtin.account import Account
+from hub.catalog import references
 from hub.db.metadata import AnySelect
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
-from hub.entities.store import Entity
-from hub.entities.tables import IS_LIVE, entities
+from hub.entities.store import HUB_ID, Entity
+from hub.entities.tables import entities
 from hub.errors import NotFound, quoted
 
 # Making these hands out access or opens a port, so `create` is not enough.
 _MADE_BY_ADMINS = (Kind.USER, Kind.TEAM, Kind.FABRIC)
+_NAMED_FREELY = (Kind.USER, Kind.TEAM, Kind.FABRIC)
 
 
 def visible(tx: Transaction) -> AnySelect:
     return select(entities).where(gate.sees(tx.caller.user_id))
 
 
-async def get(tx: Transaction, entity_id: str, *, deleted_too: bool = False) -> Entity | None:
-    try:
-        statement = visible(tx).where(entities.c.id == UUID(entity_id))
-    except ValueError:
-        return None
-    return await store.first(tx, statement if deleted_too else statement.where(IS_LIVE))
+async def get(tx: Transaction, reference: str, *, deleted_too: bool = False) -> Entity | None:
+    statement = visible(tx).where(references.matching(reference, deleted_too=deleted_too))
+    # Of several that once had a name, the live one, or else the last deleted.
+    return await store.first(tx, statement.order_by(entities.c.deleted_at.desc().nulls_first()).limit(1))
 
 
-async def require(tx: Transaction, entity_id: str, *, deleted_too: bool = False) -> Entity:
-    if entity := await get(tx, entity_id, deleted_too=deleted_too):
+async def require(tx: Transaction, reference: str, *, deleted_too: bool = False) -> Entity:
+    if entity := await get(tx, reference, deleted_too=deleted_too):
         return entity
-    raise NotFound(f"No entity that you may see has the id {quoted(entity_id)}. Look the id up again.")
+    raise references.not_found(reference)
+
+
+async def require_unseen(tx: Transaction, reference: str, kinds: tuple[Kind, ...]) -> Entity:
+    """An entity to point at. Naming a user, team or fabric in a grant, say, takes no right to see it."""
+    entity = await store.first(tx, select(entities).where(references.matching(reference)))
+    if entity and entity.kind in kinds and (entity.kind in _NAMED_FREELY or await get(tx, str(entity.id))):
+        return entity
+    wanted = " or ".join(f"{kind}:NAME" for kind in kinds)
+    raise NotFound(
+        f"{quoted(reference)} names no {' or '.join(k.label for k in kinds)}. Give an id, or {wanted}."
+    )
 
 
 async def find(tx: Transaction, kind: Kind, name: str) -> Entity | None:
@@ -72,3 +85,32 @@ async def create(tx: Transaction, kind: Kind, name: str) -> Entity:
     entity = await store.create(tx, kind, name)
     await grants.give_to_creator(tx, entity)
     return entity
+
+
+async def create_user(tx: Transaction, name: str, *, is_service: bool) -> Entity:
+    user = await create(tx, Kind.USER, name)
+    if is_service:
+        await aspect_store.write(tx, user, Account(is_service=True))
+    return user
+
+
+async def create_logical(tx: Transaction, kind: Kind, name: str) -> Entity:
+    """Makes a schema or dataset ahead of its tables, to describe it or to grant on it."""
+    return await store.create(tx, kind, name.lower(), await claim_logical_name(tx, kind, name))
+
+
+async def claim_logical_name(tx: Transaction, kind: Kind, name: str) -> UUID:
+    """The parent that the name puts it under.
+
+    Tables of that name will join it on every fabric, so this is for those who may write them anyway.
+    """
+    kind.rule.naming.check(name, kind.label)
+    is_dataset = kind is Kind.DATASET
+    parent = (
+        await require_named(tx, Kind.SCHEMA, name.partition(".")[0])
+        if is_dataset
+        else await store.get(tx, HUB_ID)
+    )
+    await gate.require(tx, Privilege.CREATE, parent)
+    await gate.require(tx, Privilege.WRITE, parent)
+    return parent.id

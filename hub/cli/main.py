@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from hub.cli import demo, run, serve
+from hub.cli import aspects, demo, facts, grants, graphql, people, places, run, secrets, serve
 from hub.errors import HubError
 
 app = typer.Typer(
@@ -13,10 +13,15 @@ app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(serve.serve)
-app.command()(demo.demo)
-app.command()(run.run)
+for _command in (serve.serve, demo.demo, run.run, facts.audit, facts.changes, graphql.graphql, people.whoami):
+    app.command()(_command)
+for _group in (
+    *(places.fabric, places.project, places.schema, places.dataset, aspects.aspect),
+    *(people.user, people.team, people.token, grants.grant, secrets.secret, secrets.outbound),
+):
+    app.add_typer(_group)
 
 
 def main() -> None:

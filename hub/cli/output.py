@@ -3,13 +3,15 @@
 import json
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 import typer
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
+_WIDEST_CELL = 100
+_FRACTION_OF_UTC = re.compile(r"^([\d-]{10})T([\d:]{8})(?:\.\d+)?\+00:00$")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -21,12 +23,30 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, ensure_ascii=False), flush=True)
 
 
+def show_rows(rows: Iterable[Mapping[str, Any]], as_json: bool, *, hidden: Sequence[str] = ("id",)) -> None:
+    """A table leaves out the `hidden` fields, which only scripts want."""
+    if as_json:
+        print_json(list(rows))
+    else:
+        print_table([{key: value for key, value in row.items() if key not in hidden} for row in rows])
+
+
+def show_record(record: Mapping[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(record)
+        return
+    width = max(len(_heading(key)) for key in record)
+    for key, value in record.items():
+        if text := as_text(value):
+            print(f"{_heading(key):{width}}  {text}")
+
+
 def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
     if not rows:
         progress("Nothing to show.")
         return
     names = list(rows[0])
-    lines = [[name.upper() for name in names], *([as_text(row.get(name)) for name in names] for row in rows)]
+    lines = [[_heading(name) for name in names], *([_cell(row.get(name)) for name in names] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())
@@ -34,5 +54,36 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
 
 def as_text(value: Any) -> str:
     """Control characters are spelled out, so that what someone stored cannot drive the terminal."""
-    text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, dict):
+        return " ".join(filter(None, map(as_text, value.values())))
+    text = (
+        ""
+        if value is None
+        else _FRACTION_OF_UTC.sub(r"\1 \2Z", value)
+        if isinstance(value, str)
+        else json.dumps(value)
+    )
+    return printable(text)
+
+
+def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def reference_to(entity: Mapping[str, Any]) -> str:
+    return "hub" if entity["kind"] == "HUB" else f"{entity['kind'].lower()}:{entity['name']}"
+
+
+def compact_json(value: Any) -> str:
+    return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+
+def _cell(value: Any) -> str:
+    text = as_text(value)
+    return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 3] + "..."
+
+
+def _heading(name: str) -> str:
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", name).upper()

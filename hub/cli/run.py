@@ -5,12 +5,16 @@ from typing import Annotated
 
 import typer
 
-from hub.cli.output import AsJson, print_json, print_table, progress
+from hub.cli.api import names_of
+from hub.cli.output import AsJson, progress, show_rows
 
 
 def run(
     workflow: Annotated[str, typer.Argument(help="The name of a folder in workflows/.")],
-    fabric: Annotated[str, typer.Option(help="The fabric whose tables it reads and writes.")],
+    fabric: Annotated[
+        str,
+        typer.Option(help="The fabric whose tables it reads and writes.", autocompletion=names_of("fabric")),
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Run a workflow of the clone that you are in, on a local Spark."""
@@ -27,4 +31,4 @@ def run(
         progress(f"Running {workflow} on {fabric}: {', '.join(plan.steps)}.")
         outcome = run_on_fabric(client, fabric, Job(plan=plan))
     written = [{"dataset": dataset, "rows": rows} for dataset, rows in outcome.rows_written.items()]
-    (print_json if as_json else print_table)(written)
+    show_rows(written, as_json)

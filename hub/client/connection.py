@@ -1,5 +1,8 @@
 """Finds the hub, and sends it GraphQL."""
 
+import json
+import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +12,10 @@ import httpx
 from hub.errors import Invalid, Unauthenticated, Unavailable, from_code, quoted
 from hub.settings import Settings
 
+PAGE_INFO = "pageInfo { hasNextPage endCursor }"
+FACT_FIELDS = "cursor at actor { name } action entity { id kind name } aspect { name version } data"
+
+_FOLLOW_SECONDS = 0.5
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
@@ -45,7 +52,7 @@ class Client:
             answer = response.raise_for_status().json()
         except UnicodeEncodeError:
             raise Invalid("An argument is not valid Unicode. Check the terminal's encoding.") from None
-        except (httpx.HTTPError, ValueError) as error:
+        except (httpx.HTTPError, json.JSONDecodeError, UnicodeDecodeError) as error:
             cause = str(error).partition("\n")[0] or type(error).__name__
             raise Unavailable(
                 f"No hub answers at {self.url}: {cause}. Start `weft serve`, or check WEFT_URL."
@@ -55,6 +62,29 @@ class Client:
         data: dict[str, Any] = answer["data"]
         return data
 
+    def nodes(self, operation: str, /, **variables: Any) -> Iterator[dict[str, Any]]:
+        """Every node of the one list in a query that takes `$after` and selects its `pageInfo`."""
+        while page := _page_in(self.execute(operation, **variables)):
+            yield from page["nodes"]
+            if not page["pageInfo"]["hasNextPage"]:
+                return
+            variables["after"] = page["pageInfo"]["endCursor"]
+
+    def changes(
+        self, fields: str = FACT_FIELDS, *, after: str | None = None, where: Any = None, follow: bool = False
+    ) -> Iterator[dict[str, Any]]:
+        """Facts in commit order, from a cursor or else from the first. With `follow`, it waits for more."""
+        query = f"""query($after: String, $where: FactFilter) {{
+            changes(after: $after, where: $where, first: 500) {{ nodes {{ {fields} }} {PAGE_INFO} }} }}"""
+        while True:
+            page = self.execute(query, after=after, where=where)["changes"]
+            yield from page["nodes"]
+            after = page["pageInfo"]["endCursor"]
+            if not page["pageInfo"]["hasNextPage"]:
+                if not follow:
+                    return
+                time.sleep(_FOLLOW_SECONDS)
+
     def close(self) -> None:
         self._http.close()
 
@@ -63,6 +93,13 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _page_in(data: dict[str, Any]) -> dict[str, Any] | None:
+    """None where the way to it is null."""
+    if "pageInfo" in data:
+        return data
+    return next(filter(None, (_page_in(value) for value in data.values() if isinstance(value, dict))), None)
 
 
 def _parse(url: str) -> httpx.URL:

@@ -12,17 +12,19 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 
 from hub.db import text
 from hub.db.programs import OLDEST_SUPPORTED
-from hub.errors import Conflict, HubError, Invalid, Unavailable
+from hub.errors import Conflict, HubError, Invalid, LimitExceeded, Unavailable
 
 _CONNECT_SECONDS = 10
+_READ_SECONDS = 60
+_READERS = {"statement_timeout": f"{_READ_SECONDS}s"}
 
 
 class Database:
     def __init__(self, url: str) -> None:
         self._url = url
         # Two pools, so that a transaction may make a read or a note on the side without waiting for itself.
-        self._writers = self._engine(pool_size=10)
-        self._readers = self._engine(pool_size=10, isolation_level="AUTOCOMMIT")
+        self._writers = self._engine({}, pool_size=10)
+        self._readers = self._engine(_READERS, pool_size=10, isolation_level="AUTOCOMMIT")
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
@@ -50,10 +52,12 @@ class Database:
         if version.major < OLDEST_SUPPORTED:
             raise Invalid(f"The database is PostgreSQL {version.major}. Use {OLDEST_SUPPORTED} or newer.")
 
-    async def connect(self) -> asyncpg.Connection:
+    async def connect(self, **settings: str) -> asyncpg.Connection:
         try:
             # JIT compilation only slows the hub's short statements.
-            return await asyncpg.connect(self._url, timeout=_CONNECT_SECONDS, server_settings={"jit": "off"})
+            return await asyncpg.connect(
+                self._url, timeout=_CONNECT_SECONDS, server_settings={"jit": "off"} | settings
+            )
         except ValueError:
             # The parser's own message may quote a part of the password.
             raise Invalid(
@@ -71,10 +75,10 @@ class Database:
         await self._writers.dispose()
         await self._readers.dispose()
 
-    def _engine(self, **options: Any) -> AsyncEngine:
+    def _engine(self, settings: dict[str, str], **options: Any) -> AsyncEngine:
         engine = create_async_engine(
             "postgresql+asyncpg://",
-            async_creator=self.connect,
+            async_creator=lambda: self.connect(**settings),
             max_overflow=0,
             hide_parameters=True,
             json_serializer=text.dump_json,
@@ -111,6 +115,8 @@ def _coded(error: DBAPIError) -> HubError | None:
         return Invalid("A name or other identifying text holds a NUL character. Remove it.")
     if state in ("23505", "40001", "40P01"):
         return Conflict("Another change to the same thing came first. Nothing was changed; try again.")
+    if state == "57014":
+        return LimitExceeded(f"A read may take the database {_READ_SECONDS} seconds. Ask for less at once.")
     if state.startswith("53"):
         return Unavailable("The database is out of disk, memory or connections. Tell the hub's operator.")
     return None

@@ -19,6 +19,8 @@ class Kind(StrEnum):
     SCHEMA = "schema"
     DATASET = "dataset"
     PHYSICAL_DATASET = "physical_dataset"
+    ASPECT_DEFINITION = "aspect_definition"
+    SECRET = "secret"
 
     @property
     def label(self) -> str:
@@ -64,4 +66,6 @@ RULES = {
     Kind.SCHEMA: KindRule(Kind.HUB, HIVE_NAME, "A group of datasets: a Hive database on each fabric."),
     Kind.DATASET: KindRule(Kind.SCHEMA, TABLE_NAME, "A logical table, the same on every fabric."),
     Kind.PHYSICAL_DATASET: KindRule(Kind.DATASET, TABLE_NAME, "A dataset's form on one fabric."),
+    Kind.ASPECT_DEFINITION: KindRule(Kind.HUB, HANDLE, "An aspect that users defined with a JSON Schema."),
+    Kind.SECRET: KindRule(Kind.HUB, HANDLE, "A password or key. It can be set and used, but never read."),
 }

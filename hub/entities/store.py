@@ -45,6 +45,13 @@ class Entity:
         return "the hub" if self.kind is Kind.HUB else f"{self.kind.label} {quoted(self.name)}"
 
 
+def parse_id(text: str) -> UUID | None:
+    try:
+        return UUID(text)
+    except ValueError:
+        return None
+
+
 def named(kind: Kind, name: str, scope: UUID | None = None) -> ColumnElement[bool]:
     """Matches the live entity of that name, within a parent or a fabric where names repeat."""
     # No valid name is empty, and text that is not a name might be more than Postgres can take.
@@ -130,7 +137,7 @@ async def move(tx: Transaction, entity: Entity, name: str, parent_id: UUID | Non
         above = (await lock(tx, parent_id, shared=True)).path
         from_entity_down = entities.c.path[len(entity.path) : func.cardinality(entities.c.path)]
         path = func.array_cat(literal(list(above), ARRAY(Uuid)), from_entity_down)
-        await tx.run(update(entities).where(_within(entity)).values(path=path))
+        await tx.run(update(entities).where(within(entity)).values(path=path))
     change = {
         "name": name,
         "parent": str(parent_id),
@@ -143,7 +150,7 @@ async def move(tx: Transaction, entity: Entity, name: str, parent_id: UUID | Non
 
 async def delete(tx: Transaction, entity: Entity) -> Entity:
     """Marks an entity and all beneath it as deleted. Their names become free and their aspects stay."""
-    statement = update(entities).where(_within(entity), IS_LIVE).values(deleted_at=func.now())
+    statement = update(entities).where(within(entity), IS_LIVE).values(deleted_at=func.now())
     for row in await tx.rows(statement.returning(entities)):
         tx.record("deleted", row.id, {"name": row.name}, fabric_id=row.fabric_id)
     return await get(tx, entity.id)
@@ -152,7 +159,7 @@ async def delete(tx: Transaction, entity: Entity) -> Entity:
 async def undelete(tx: Transaction, entity: Entity) -> Entity:
     """Brings back an entity, with what was deleted together with it."""
     await _require_free(tx, entity, entity.name, entity.parent_id)
-    statement = update(entities).where(_within(entity), entities.c.deleted_at == entity.deleted_at)
+    statement = update(entities).where(within(entity), entities.c.deleted_at == entity.deleted_at)
     for row in await tx.rows(statement.values(deleted_at=None).returning(entities)):
         tx.record("undeleted", row.id, {"name": row.name}, fabric_id=row.fabric_id)
     return await get(tx, entity.id)
@@ -170,8 +177,9 @@ def _taken(kind: Kind, name: str) -> AlreadyExists:
     )
 
 
-def _within(entity: Entity) -> ColumnElement[bool]:
+def within(entity: Entity, column: ColumnElement[UUID] = entities.c.id) -> ColumnElement[bool]:
+    """Matches the ids of the entity and of all beneath it."""
     tree = select(literal(entity.id, Uuid).label("id")).cte(recursive=True)
     child = entities.alias()
     tree = tree.union_all(select(child.c.id).join(tree, child.c.parent_id == tree.c.id))
-    return entities.c.id.in_(select(tree.c.id))
+    return column.in_(select(tree.c.id))

@@ -78,7 +78,7 @@ def _with_readable_errors(handle: Handler) -> Handler:
 def _token(request: Request) -> str | None:
     scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "basic":
-        return credentials.strip()
+        return tokens.from_header(request.headers.get("Authorization"))
     try:
         return base64.b64decode(credentials).decode(errors="replace").partition(":")[2]
     except ValueError:

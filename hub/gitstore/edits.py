@@ -32,6 +32,18 @@ def check_changes(files: Sequence[tuple[str, str | None]]) -> Changes:
     return changes
 
 
+def changes_back_to(repository: Repository, commit: str | None, within: Sequence[str]) -> Changes:
+    """What makes the default branch's files under these paths what they were at a commit."""
+    tip, then = repository.resolve(None), repository.resolve(commit) if commit else None
+    if commit and then is None:
+        raise NotFound(f"The repository no longer has the commit {commit}.")
+    changes: Changes = {paths.split(file.path): None for file in repository.files(tip, within)} if tip else {}
+    if then:
+        for file in repository.files(then, within):
+            changes[paths.split(file.path)] = then.tree[file.path].read_raw()
+    return changes
+
+
 def commit_changes(
     repository: Repository, base: str | None, changes: Changes, message: str, author: str
 ) -> Commit:

@@ -1,14 +1,20 @@
 """What a resolver has to work with."""
 
-from collections.abc import Awaitable, Callable, Hashable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import strawberry
 from strawberry.dataloader import DataLoader
 
+from hub.catalog.feed import Feed
+from hub.catalog.lifecycle import Lifecycle
+from hub.catalog.secrets import Secrets
 from hub.db.database import Database
 from hub.entities.session import Session
+from hub.errors import LimitExceeded
+from hub.gitstore.repository import MOST_READ_AT_ONCE, File
 from hub.metastore.fabrics import Fabrics
 from hub.projects.service import Projects
 
@@ -21,6 +27,9 @@ class Services:
     database: Database
     fabrics: Fabrics
     projects: Projects
+    lifecycle: Lifecycle
+    secrets: Secrets
+    feed: Feed
 
 
 @dataclass
@@ -28,7 +37,29 @@ class Context:
     services: Services
     session: Session
     base_url: str
+    # What a WebSocket's client sent, to sign in with.
+    header_token: str | None = None
+    connection_params: dict[str, Any] | None = None
     _loaders: dict[Hashable, DataLoader[Any, Any]] = field(default_factory=dict)
+    _git_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _git_text: int = 0
+
+    def renewed(self) -> "Context":
+        """For one more operation on the same connection."""
+        return Context(self.services, self.session, self.base_url)
+
+    async def read_files(
+        self, read: Callable[[], Awaitable[V]], files_in: Callable[[V], Iterable[File]]
+    ) -> V:
+        """One operation's reads of Git take turns and share one limit, however many aliases repeat them."""
+        async with self._git_turn:
+            if self._git_text > MOST_READ_AT_ONCE:
+                raise LimitExceeded(
+                    f"An operation reads at most {MOST_READ_AT_ONCE} bytes of files. Clone instead."
+                )
+            found = await read()
+            self._git_text += sum(len(file.path) + len(file.content or "") for file in files_in(found))
+            return found
 
     async def load(
         self, read: Callable[..., Awaitable[Mapping[K, V]]], key: K, *arguments: Hashable

@@ -8,7 +8,9 @@ import ast
 import inspect
 import itertools
 from collections.abc import Callable
-from typing import Any, TypeVar, dataclass_transform
+from enum import Enum
+from functools import cache
+from typing import Any, TypeVar, cast, dataclass_transform
 
 import strawberry
 
@@ -24,6 +26,10 @@ class Mutation:
     """Changes. Each is one transaction: it happens whole or not at all."""
 
 
+class Subscription:
+    """Streams, over a WebSocket at /graphql."""
+
+
 def field(owner: type, name: str | None = None, **types: Any) -> Callable[[F], F]:
     def add(resolver: F) -> F:
         attach(owner, name or resolver.__name__, resolver, describe(resolver), **types)
@@ -36,8 +42,16 @@ def attach(owner: type, name: str, resolver: Callable[..., Any], description: st
     """Adds a field. `types` gives those of the resolver's annotations that are only known at run time."""
     if name in vars(owner):
         raise TypeError(f"{owner.__name__} has two fields named {name}.")
-    resolver.__annotations__.update({"return" if key == "returns" else key: t for key, t in types.items()})
-    setattr(owner, name, strawberry.field(resolver, description=description))
+    setattr(owner, name, _field_of(resolver, description, types, is_subscription=owner is Subscription))
+
+
+def computed(**types: Any) -> Callable[[F], F]:
+    """A method of an `output` type as one of its fields."""
+
+    def declare(resolver: F) -> F:
+        return cast(F, _field_of(resolver, describe(resolver), types))
+
+    return declare
 
 
 @dataclass_transform(kw_only_default=True)
@@ -51,8 +65,20 @@ def input_type(cls: type[T]) -> type[T]:
     return _with_field_descriptions(strawberry.input(cls, description=describe(cls)))
 
 
+@cache
+def enum_type(members: type[Enum]) -> Any:
+    return strawberry.enum(members, description=describe(members))
+
+
 def describe(documented: Any) -> str:
     return " ".join((documented.__doc__ or "").split())
+
+
+def _field_of(
+    resolver: Any, description: str, types: dict[str, Any], *, is_subscription: bool = False
+) -> Any:
+    resolver.__annotations__.update({"return" if key == "returns" else key: t for key, t in types.items()})
+    return strawberry.field(resolver, description=description, is_subscription=is_subscription)
 
 
 def _with_field_descriptions(cls: type[T]) -> type[T]:

@@ -1,5 +1,6 @@
 """GraphQL types made from Pydantic classes. Strawberry's own bridge fails on nested models and dicts."""
 
+import asyncio
 import dataclasses
 from datetime import date, datetime
 from enum import Enum
@@ -13,8 +14,10 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 from strawberry.scalars import JSON
 
-from hub.aspects.base import Long
-from hub.graphql.declare import describe
+from hub.aspects.base import Long, RefersTo
+from hub.graphql.context import Info
+from hub.graphql.declare import describe, enum_type
+from hub.graphql.nodes import Node
 
 _SCALARS: dict[Any, Any] = {t: t for t in (str, int, float, bool, date, datetime, Long)} | {
     UUID: strawberry.ID
@@ -23,10 +26,15 @@ _SCALARS: dict[Any, Any] = {t: t for t in (str, int, float, bool, date, datetime
 
 @cache
 def output_type(model: type[BaseModel]) -> type:
-    fields = {
-        name: strawberry.field(description=f.description, graphql_type=_type_of(f.annotation, is_input=False))
-        for name, f in model.model_fields.items()
-    }
+    fields = {}
+    for name, f in model.model_fields.items():
+        annotation = f.rebuild_annotation()
+        resolver: Any = _entity_resolver(name) if _holds_references(annotation) else None
+        fields[name] = strawberry.field(
+            resolver=resolver,
+            description=f.description,
+            graphql_type=_type_of(annotation, is_input=False),
+        )
     return strawberry.type(_class(model.__name__, fields), description=describe(model))
 
 
@@ -34,7 +42,7 @@ def output_type(model: type[BaseModel]) -> type:
 def input_type(model: type[BaseModel]) -> type:
     fields = {}
     for name, f in model.model_fields.items():
-        graphql_type = _type_of(f.annotation, is_input=True)
+        graphql_type = _type_of(f.rebuild_annotation(), is_input=True)
         fields[name] = strawberry.field(
             description=f.description,
             graphql_type=graphql_type if f.is_required() else Optional[graphql_type],  # noqa: UP045
@@ -50,17 +58,31 @@ def given_fields(value: Any) -> Any:
     return [given_fields(item) for item in value] if isinstance(value, list) else value
 
 
-@cache
-def enum_type(members: type[Enum]) -> Any:
-    return strawberry.enum(members, description=describe(members) or None)
+def _holds_references(annotation: Any) -> bool:
+    return isinstance(annotation, RefersTo) or any(map(_holds_references, get_args(annotation)))
+
+
+def _entity_resolver(name: str) -> Any:
+    async def entities_of(value: Any, info: Info) -> Any:
+        if isinstance(value, list):
+            return await asyncio.gather(*(entities_of(item, info) for item in value))
+        return value and await Node.referenced(info, UUID(value))
+
+    async def resolve(root: Any, info: Info) -> Any:
+        return await entities_of(getattr(root, name), info)
+
+    return resolve
 
 
 def _class(name: str, fields: dict[str, Any]) -> type:
-    return type(name, (), fields | {"__annotations__": {key: field.type for key, field in fields.items()}})
+    annotations = {key: field.type_annotation.raw_annotation for key, field in fields.items()}
+    return type(name, (), fields | {"__annotations__": annotations})
 
 
 def _type_of(annotation: Any, *, is_input: bool) -> Any:
     origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated and any(isinstance(mark, RefersTo) for mark in arguments):
+        return strawberry.ID if is_input else Node
     if origin is Annotated:
         return _type_of(arguments[0], is_input=is_input)
     if origin is Literal:

@@ -9,6 +9,9 @@ from hub.catalog import entities as catalog
 from hub.entities.kinds import Kind
 from hub.entities.store import Entity
 from hub.graphql.context import Info
+from hub.graphql.declare import enum_type
+
+enum_type(Kind)
 
 N = TypeVar("N", bound="Node")
 
@@ -45,6 +48,9 @@ def class_of(kind: Kind) -> type[Node]:
     return _CLASSES.get(kind) or type(kind.title().replace("_", ""), (Node,), {}, kind=kind)
 
 
+class Hub(Node, kind=Kind.HUB): ...
+
+
 class User(Node, kind=Kind.USER): ...
 
 
@@ -67,3 +73,9 @@ class Dataset(Node, kind=Kind.DATASET): ...
 
 
 class PhysicalDataset(Node, kind=Kind.PHYSICAL_DATASET): ...
+
+
+class AspectDefinition(Node, kind=Kind.ASPECT_DEFINITION): ...
+
+
+class Secret(Node, kind=Kind.SECRET): ...

@@ -1,17 +1,19 @@
 """Cursor pagination."""
 
 import base64
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 import strawberry
+from sqlalchemy import ColumnElement
 
-from hub.catalog import listing
+from hub.catalog import history, listing
 from hub.catalog.listing import Selection
 from hub.errors import Invalid, LimitExceeded, quoted
 from hub.graphql.context import Info
-from hub.graphql.declare import output
+from hub.graphql.declare import computed, output
 from hub.graphql.nodes import Node
 
 T = TypeVar("T")
@@ -40,8 +42,9 @@ class Page(Generic[T]):
     """Where this page ends."""
     count: strawberry.Private[Callable[[], Awaitable[int]]]
 
-    @strawberry.field(description="How many items all pages hold together.")  # type: ignore[untyped-decorator]
+    @computed()
     async def total_count(self) -> int:
+        """How many items all pages hold together."""
         return await self.count()
 
 
@@ -68,7 +71,32 @@ async def entity_page(info: Info, selection: Selection, first: int, after: str |
     return Page(nodes=[Node.of(entity) for entity in shown], page_info=page_info, count=count)
 
 
-def bad_cursor(cursor: str) -> Invalid:
+async def fact_page(
+    info: Info, which: ColumnElement[bool], first: int, after: str | None, show: Callable[[history.Fact], T]
+) -> Page[T]:
+    check_size(first)
+    session = info.context.session
+
+    async def count() -> int:
+        async with session.read() as tx:
+            return await history.count(tx, which)
+
+    async with session.read() as tx:
+        found = await history.newest_first(tx, which, first + 1, fact_position(after))
+    shown = found[:first]
+    page_info = PageInfo(
+        has_next_page=len(found) > first, end_cursor=str(shown[-1].position) if shown else after
+    )
+    return Page(nodes=[show(fact) for fact in shown], page_info=page_info, count=count)
+
+
+def fact_position(cursor: str | None) -> int | None:
+    if cursor is not None and not re.fullmatch("[0-9]{1,18}", cursor):
+        raise _bad_cursor(cursor)
+    return None if cursor is None else int(cursor)
+
+
+def _bad_cursor(cursor: str) -> Invalid:
     return Invalid(f"{quoted(cursor)} is not a cursor of this list. Pass a page's endCursor.")
 
 
@@ -81,4 +109,4 @@ def _position(cursor: str) -> tuple[str, UUID]:
         data = base64.urlsafe_b64decode(cursor)
         return data[16:].decode("ascii"), UUID(bytes=data[:16])
     except ValueError:
-        raise bad_cursor(cursor) from None
+        raise _bad_cursor(cursor) from None

@@ -1,21 +1,23 @@
-"""GraphQL over HTTP."""
+"""The routes of GraphQL."""
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Request, Response, WebSocket
 from fastapi.responses import HTMLResponse, RedirectResponse
 from pydantic import BaseModel, Field, ValidationError
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
+from starlette.requests import ClientDisconnect
 from strawberry.http.ides import get_graphql_ide_html
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.types.graphql import OperationType
 
 from hub.access import tokens
+from hub.entities.session import Caller, Session
 from hub.errors import HubError, Invalid, LimitExceeded
 from hub.graphql.context import Context, Services
+from hub.graphql.limits import LARGEST_REQUEST, read_json
 from hub.graphql.schema import build_schema
-
-LARGEST_REQUEST = 16 * 2**20
+from hub.graphql.websocket import WebSocketView
 
 
 class _Operation(BaseModel):
@@ -26,9 +28,12 @@ class _Operation(BaseModel):
 
 def graphql_routes(services: Services) -> APIRouter:
     router, schema = APIRouter(), build_schema()
+    sockets = WebSocketView(schema)
 
     async def answer(request: Request) -> dict[str, Any]:
-        session = await tokens.sign_in(services.database, bearer_token(request.headers.get("Authorization")))
+        session = await tokens.sign_in(
+            services.database, tokens.from_header(request.headers.get("Authorization"))
+        )
         operation = await _read_operation(request)
         try:
             result = await schema.execute(
@@ -49,9 +54,19 @@ def graphql_routes(services: Services) -> APIRouter:
     async def execute(request: Request) -> Response:
         try:
             body = await answer(request)
+        except ClientDisconnect:
+            return Response(status_code=400)
         except HubError as error:
             body = {"data": None, "errors": [{"message": str(error), "extensions": {"code": error.code}}]}
         return Response(to_json(body), media_type="application/json")
+
+    @router.websocket("/graphiql")
+    @router.websocket("/graphql")
+    async def converse(socket: WebSocket) -> None:
+        base_url = str(socket.base_url).replace("ws", "http", 1)
+        token = tokens.from_header(socket.headers.get("Authorization"))
+        stranger = Session(services.database, Caller(None, "a stranger"))
+        await sockets.run(socket, Context(services, stranger, base_url, token), None)
 
     @router.get("/graphiql")
     async def graphiql() -> Response:
@@ -65,11 +80,6 @@ def graphql_routes(services: Services) -> APIRouter:
     return router
 
 
-def bearer_token(authorization: str | None) -> str | None:
-    scheme, _, token = (authorization or "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else None
-
-
 async def _read_operation(request: Request) -> _Operation:
     body = bytearray()
     async for chunk in request.stream():
@@ -77,7 +87,6 @@ async def _read_operation(request: Request) -> _Operation:
         if len(body) > LARGEST_REQUEST:
             raise LimitExceeded(f"A request has at most {LARGEST_REQUEST} bytes. Send it in parts.")
     try:
-        return _Operation.model_validate(from_json(body, allow_inf_nan=False))
-    except ValueError as error:
-        cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
-        raise Invalid(f'The body must be JSON like {{"query": "...", "variables": {{}}}}: {cause}.') from None
+        return _Operation.model_validate(read_json(body))
+    except ValidationError:
+        raise Invalid('The body must be JSON like {"query": "...", "variables": {}}.') from None

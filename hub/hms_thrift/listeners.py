@@ -34,6 +34,8 @@ class ThriftListeners:
         return f"thrift://{_HOST}:{port}"
 
     async def open(self, fabric: Entity, port: int) -> None:
+        if fabric.id in self._ports:
+            return
         connections: set[Connection] = set()
 
         def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from sqlalchemy import Uuid, bindparam
 
+from hub.entities import store
 from hub.entities.session import Session, Transaction
 from hub.metastore.file_work import FileWork
 
@@ -35,6 +36,7 @@ class Metastore:
         files = None
         try:
             async with self.session.write() as tx:
+                await store.lock(tx, self.fabric_id, shared=True)
                 files = await FileWork.on(self.fabric_id, self.session.database, tx, self.reserved)
                 yield tx, files
         except Exception:

@@ -40,7 +40,7 @@ async def list_names(ms: Metastore, pattern: str | None = None) -> list[str]:
 async def create(ms: Metastore, database: Any) -> None:
     database.name = names.database(database.name)
     async with ms.change() as (tx, files):
-        fabric = await store.lock(tx, ms.fabric_id, shared=True)
+        fabric = await store.get(tx, ms.fabric_id)
         schema, is_new = await store.find_or_create(tx, Kind.SCHEMA, database.name)
         await gate.require(tx, Privilege.CREATE, fabric if is_new else schema, ms.fabric_id)
         database.locationUri = _place(files, database)

@@ -40,7 +40,7 @@ class Listeners(Protocol):
     def uri(self, port: int) -> str: ...
 
     async def open(self, fabric: Entity, port: int) -> None:
-        """Raises Unavailable if the port is taken."""
+        """Does nothing if it is open already. Raises Unavailable if the port is taken."""
 
     def close(self, fabric_id: UUID) -> None: ...
 
@@ -70,12 +70,15 @@ class Fabrics:
             raise
         return fabric
 
-    async def listen_for_all(self, session: Session) -> None:
-        statement = select(entities, metastores.c.port).join(metastores).where(IS_LIVE)
+    async def follow(self, session: Session) -> None:
+        """Listens for every live fabric, and for no deleted one."""
         async with session.read() as tx:
-            rows = await tx.rows(statement)
+            rows = await tx.rows(select(entities, metastores.c.port).join(metastores).order_by(IS_LIVE))
         for row in rows:
-            await self.listeners.open(Entity.of(row), row.port)
+            if row.deleted_at:
+                self.listeners.close(row.id)
+            else:
+                await self.listeners.open(Entity.of(row), row.port)
 
     async def addresses(self, tx: Transaction, fabric_ids: Collection[UUID]) -> dict[UUID, str]:
         statement = select(metastores).join(entities).where(entities.c.id.in_(fabric_ids))

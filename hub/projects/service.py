@@ -14,7 +14,9 @@ from sqlalchemy import insert, select
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.aspects.versioned import VersionedAspect
+from hub.catalog import aspects
 from hub.catalog import entities as catalog
+from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
 from hub.entities.store import Entity
@@ -67,6 +69,29 @@ class Projects:
             return await self._use(
                 project.id, lambda r: edits.commit_changes(r, base, changes, message, author)
             )
+
+    async def restore(
+        self,
+        session: Session,
+        entity: Entity,
+        aspect: type[VersionedAspect],
+        commit: str | None,
+        expected_version: int | None,
+    ) -> None:
+        """Commits an aspect's files as they were at a commit, or with none, their removal."""
+        async with session.read() as tx:
+            project = await store.get(tx, entity.path[1])
+            await gate.require(tx, Privilege.WRITE, project)
+        paths = aspect.paths_of(entity.name)
+        message = f"Revert the {aspect.aspect_name} of {entity.name} to {commit or 'none'}"
+
+        def commit_old_files(repository: Repository) -> None:
+            changes = edits.changes_back_to(repository, commit, paths)
+            edits.commit_changes(repository, None, changes, message, session.caller.name)
+
+        async with self._moving_refs(session, project) as tx:
+            await aspects.lock_at_version(tx, entity, aspect.aspect_name, expected_version)
+            await self._use(project.id, commit_old_files)
 
     async def advertise(self, session: Session, name: str, service: Service, protocol: str) -> bytes:
         project = await self._open(

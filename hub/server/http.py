@@ -13,6 +13,7 @@ from sqlalchemy import select
 from hub.errors import Unavailable
 from hub.git_http.routes import git_routes
 from hub.graphql.context import Services
+from hub.graphql.limits import LARGEST_REQUEST
 from hub.graphql.routes import graphql_routes
 
 _DRAIN_SECONDS = 20
@@ -23,6 +24,8 @@ class HttpServer(uvicorn.Server):
         config = uvicorn.Config(
             _application(services),
             lifespan="off",
+            ws="websockets-sansio",
+            ws_max_size=LARGEST_REQUEST,
             log_config=None,
             access_log=False,
             server_header=False,

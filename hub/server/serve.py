@@ -14,9 +14,8 @@ from hub.entities.session import THE_HUB, Session
 from hub.errors import Unavailable
 from hub.graphql.context import Services
 from hub.hms_thrift.listeners import ThriftListeners
-from hub.metastore.fabrics import Fabrics
-from hub.projects.service import Projects
 from hub.server import http, upkeep
+from hub.server.wiring import wire
 from hub.settings import Settings
 
 
@@ -60,11 +59,9 @@ async def _start_services(settings: Settings, stack: AsyncExitStack) -> Services
 
     listeners = ThriftListeners(database, reserved=settings.own_files)
     stack.push_async_callback(listeners.drain)
-    services = Services(
-        database, Fabrics(listeners, settings.warehouses_folder), Projects(settings.repositories_folder)
-    )
+    services = wire(settings, database, listeners)
     await upkeep.recover(services, at_start=True)
-    await services.fabrics.listen_for_all(Session(database, THE_HUB))
+    await services.fabrics.follow(Session(database, THE_HUB))
     return services
 
 

@@ -91,6 +91,7 @@ CREATE TABLE aspects (
     PRIMARY KEY (entity_id, name),
     FOREIGN KEY(entity_id) REFERENCES entities (id)
 );
+CREATE INDEX aspects_content ON aspects USING gin (document jsonb_path_ops) WHERE name <> 'hiveMetastore';
 
 CREATE TABLE grants (
     id UUID NOT NULL,
@@ -165,6 +166,14 @@ CREATE TABLE repositories (
     drafts JSONB NOT NULL,
     PRIMARY KEY (project_id),
     FOREIGN KEY(project_id) REFERENCES entities (id)
+);
+
+CREATE TABLE secret_values (
+    id UUID NOT NULL,
+    key_id TEXT NOT NULL,
+    sealed BYTEA NOT NULL,
+    PRIMARY KEY (id),
+    FOREIGN KEY(id) REFERENCES entities (id)
 );
 
 CREATE TABLE tokens (

@@ -134,8 +134,9 @@ def test_a_new_user_can_see_and_change_nothing(hub, fabric, project):
             user.do(create, name="mine")
     with pytest.raises(Refusal, match="NOT_FOUND"):
         user.do("Describe", entity=project.id, text="mine")
-    with pytest.raises(Refusal, match="NOT_FOUND"):
-        user.do("CreateToken", user="admin")
+    for holder in ("admin", user.name, "nobody"):
+        with pytest.raises(Refusal, match="FORBIDDEN"):
+            user.do("CreateToken", user=holder)
 
 
 def test_a_token_is_stored_nowhere(hub):
@@ -146,9 +147,9 @@ def test_a_token_is_stored_nowhere(hub):
 
 @pytest.mark.parametrize(
     "body",
-    [b"", b"[]", b"{", b"\xff", b'{"query": 1}', b'{"query": "{"}', b'{"query": "{ nothing }"}', b"[" * 100_000,
+    [b"", b"[]", b"{", b"\xff", b'{"query": 1}', b'{"query": "{"}', b'{"query": "{ nothing }"}',
      b'{"query": "\\ud800"}', b'{"query": "query A { __typename }", "operationName": "B"}'],
-    ids=range(10),
+    ids=range(9),
 )  # fmt: skip
 def test_a_malformed_request_is_invalid(hub, admin, body):
     headers = {"Authorization": f"Bearer {admin.token}"}

@@ -8,9 +8,39 @@ from hub.catalog import listing
 from hub.entities.kinds import Kind
 from hub.graphql.aspect_fields import read_aspect
 from hub.graphql.context import Info
-from hub.graphql.declare import Query, field
+from hub.graphql.declare import Mutation, Query, field, input_type
 from hub.graphql.model_types import output_type
 from hub.graphql.nodes import Dataset, Fabric, PhysicalDataset, Schema
+
+
+@input_type
+class CreateSchemaInput:
+    """A new schema."""
+
+    name: str
+    """The name of its database on each fabric."""
+
+
+@input_type
+class CreateDatasetInput:
+    """A new dataset."""
+
+    name: str
+    """database.table, in a schema that exists."""
+
+
+@field(Mutation)
+async def create_schema(info: Info, input: CreateSchemaInput) -> Schema:
+    """Makes a schema ahead of its databases, to describe it or to grant on it."""
+    async with info.context.session.write() as tx:
+        return Schema.of(await catalog.create_logical(tx, Kind.SCHEMA, input.name))
+
+
+@field(Mutation)
+async def create_dataset(info: Info, input: CreateDatasetInput) -> Dataset:
+    """Makes a dataset ahead of its tables, to describe it or to grant on it."""
+    async with info.context.session.write() as tx:
+        return Dataset.of(await catalog.create_logical(tx, Kind.DATASET, input.name))
 
 
 @field(Query)

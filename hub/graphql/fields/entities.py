@@ -10,12 +10,10 @@ from hub.catalog.listing import Selection
 from hub.entities.kinds import Kind
 from hub.graphql.context import Info
 from hub.graphql.declare import Query, attach, field
-from hub.graphql.model_types import enum_type
-from hub.graphql.nodes import Node, class_of
+from hub.graphql.filter_types import EntityFilter, to_filter
+from hub.graphql.nodes import Hub, Node, class_of
 from hub.graphql.paging import USUAL_PAGE, Page, entity_page
 from hub.graphql.scalars import as_id
-
-enum_type(Kind)
 
 
 @field(Node, "id")
@@ -48,11 +46,48 @@ def created_at(root: Node) -> datetime:
     return root.entity.created_at
 
 
+@field(Node)
+def deleted_at(root: Node) -> datetime | None:
+    """When it was deleted. Null while it is live."""
+    return root.entity.deleted_at
+
+
 @field(Query)
-async def entity(info: Info, id: strawberry.ID) -> Node | None:
-    """An entity of any kind, by its id."""
+async def entity(info: Info, id: strawberry.ID, include_deleted: bool = False) -> Node | None:
+    """An entity of any kind. Wherever an id is taken, so is KIND:NAME, as in dataset:shop.orders."""
     async with info.context.session.read() as tx:
-        return Node.maybe(await catalog.get(tx, id))
+        return Node.maybe(await catalog.get(tx, id, deleted_too=include_deleted))
+
+
+@field(Query)
+async def hub(info: Info) -> Hub | None:
+    """The root of the graph."""
+    async with info.context.session.read() as tx:
+        return Hub.maybe(await catalog.get(tx, Kind.HUB))
+
+
+@field(Query)
+async def entities(
+    info: Info,
+    kind: Kind | None = None,
+    where: EntityFilter | None = None,
+    first: int = USUAL_PAGE,
+    after: str | None = None,
+) -> Page[Node]:
+    """Entities of one kind or of all, by name."""
+    return await entity_page(info, Selection(kind, to_filter(where)), first, after)
+
+
+@field(Node)
+async def children(
+    root: Node,
+    info: Info,
+    where: EntityFilter | None = None,
+    first: int = USUAL_PAGE,
+    after: str | None = None,
+) -> Page[Node]:
+    """The entities whose parent it is, by name."""
+    return await entity_page(info, Selection(None, to_filter(where), parent_id=root.entity.id), first, after)
 
 
 def _add_look_up(kind: Kind) -> None:
@@ -60,14 +95,19 @@ def _add_look_up(kind: Kind) -> None:
         async with info.context.session.read() as tx:
             return Node.maybe(await catalog.find(tx, kind, name))
 
-    attach(Query, kind, find, f"A {kind.label}, by its name.", returns=Optional[class_of(kind)])  # noqa: UP045
+    attach(Query, kind, find, f"One {kind.label}, by its name.", returns=Optional[class_of(kind)])  # noqa: UP045
 
 
 def _add_list(owner: type, kind: Kind) -> None:
-    async def listed(root: Node | None, info: Info, first: int = USUAL_PAGE, after: str | None = None) -> Any:
-        return await entity_page(
-            info, Selection(kind, parent_id=root.entity.id if root else None), first, after
-        )
+    async def listed(
+        root: Node | None,
+        info: Info,
+        where: EntityFilter | None = None,
+        first: int = USUAL_PAGE,
+        after: str | None = None,
+    ) -> Any:
+        selection = Selection(kind, to_filter(where), parent_id=root.entity.id if root else None)
+        return await entity_page(info, selection, first, after)
 
     whose = "The" if owner is Query else "Its"
     page: Any = Page

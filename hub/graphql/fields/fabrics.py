@@ -6,6 +6,7 @@ from hub.entities.kinds import Kind
 from hub.graphql.aspect_fields import read_aspect
 from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, field, input_type
+from hub.graphql.filter_types import EntityFilter, to_filter
 from hub.graphql.nodes import Fabric, PhysicalDataset
 from hub.graphql.paging import USUAL_PAGE, Page, entity_page
 
@@ -48,7 +49,13 @@ async def warehouse(root: Fabric, info: Info) -> str | None:
 
 @field(Fabric)
 async def physical_datasets(
-    root: Fabric, info: Info, first: int = USUAL_PAGE, after: str | None = None
+    root: Fabric,
+    info: Info,
+    where: EntityFilter | None = None,
+    first: int = USUAL_PAGE,
+    after: str | None = None,
 ) -> Page[PhysicalDataset]:
     """The tables and views in its metastore, by name."""
-    return await entity_page(info, Selection(Kind.PHYSICAL_DATASET, fabric_id=root.entity.id), first, after)
+    return await entity_page(
+        info, Selection(Kind.PHYSICAL_DATASET, to_filter(where), fabric_id=root.entity.id), first, after
+    )

@@ -84,7 +84,10 @@ async def commit(root: Project, info: Info, ref: str | None = None) -> Any:
 @field(Project, returns=list[File] | None)
 async def files(root: Project, info: Info, ref: str | None = None, path: str | None = None) -> Any:
     """The files at a branch, tag or commit: all, or those at or under a path."""
-    return await info.context.services.projects.files(info.context.session, root.entity, ref, path)
+    projects, session = info.context.services.projects, info.context.session
+    return await info.context.read_files(
+        lambda: projects.files(session, root.entity, ref, path), lambda files: files or []
+    )
 
 
 @field(Workflow)

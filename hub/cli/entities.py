@@ -1,0 +1,107 @@
+"""The commands that every kind of entity has."""
+
+import json
+import re
+from typing import Annotated, Any
+
+import typer
+
+from hub.cli.api import Limit, ask, each_node, group, look_up, names_of
+from hub.cli.output import AsJson, show_record, show_rows
+
+LABELS = "info { description } tags { names } ownership { owners { name } }"
+
+_SIGNS = {"=": "EQ", "!=": "NE", "<": "LT", "<=": "LE", ">": "GT", ">=": "GE", "~": "CONTAINS"}
+_CONDITION = re.compile(r"([\w-]+)((?:\.[^.=!<>~]+)*?)\s*(?:(!=|<=|>=|[=<>~])\s*(.*))?", re.DOTALL)
+_WHERE_HELP = (
+    "ASPECT.FIELD=VALUE; also != < <= > >=, ~ for an array that has the value, or no sign for a field "
+    "that is set. A value that reads as JSON is JSON. May be repeated."
+)
+
+
+def entity_group(kind: str, help_text: str, listed: str, shown: str) -> typer.Typer:
+    """With list, show, rename, delete and undelete. `listed` and `shown` are GraphQL selections."""
+    app = group(kind, help_text)
+    on_type = f"... on {kind.title()}"
+    argument = typer.Argument(help=f"The {kind}'s name.", autocompletion=names_of(kind))
+
+    @app.command("list", help=f"List {kind}s.")
+    def list_them(
+        prefix: Annotated[str | None, typer.Argument(help="Only names that begin with this.")] = None,
+        tag: Annotated[str | None, typer.Option(help="Only those with this tag.")] = None,
+        owner: Annotated[str | None, typer.Option(help="Only those of user:NAME or team:NAME.")] = None,
+        where: Annotated[list[str] | None, typer.Option(help=_WHERE_HELP)] = None,
+        deleted: Annotated[
+            bool, typer.Option("--deleted", help="Deleted ones instead of live ones.")
+        ] = False,
+        limit: Limit = None,
+        as_json: AsJson = False,
+    ) -> None:
+        conditions = [_condition(text) for text in where or []]
+        wanted = {"namePrefix": prefix, "tag": tag, "owner": owner, "aspects": conditions, "deleted": deleted}
+        query = f"""query($where: EntityFilter, $after: String) {{
+            {kind}s(where: $where, first: 500, after: $after) {{
+                nodes {{ id name {"deletedAt" if deleted else listed} }} PAGE_INFO }} }}"""
+        show_rows(each_node(query, limit, where=wanted), as_json, hidden=() if deleted else ("id",))
+
+    @app.command(help=f"Show one {kind}.")
+    def show(name: Annotated[str, argument], as_json: AsJson = False) -> None:
+        show_record(
+            look_up(f"{kind}:{name}", f"name id createdAt {on_type} {{ {shown} }} viewerCan"), as_json
+        )
+
+    @app.command(help=f"Rename a {kind}. Its id, aspects and grants stay.")
+    def rename(name: Annotated[str, argument], new_name: str, as_json: AsJson = False) -> None:
+        mutation = "mutation($id: ID!, $name: String!) { renameEntity(entity: $id, name: $name) { name id } }"
+        show_record(ask(mutation, id=f"{kind}:{name}", name=new_name), as_json)
+
+    @app.command(help=f"Delete a {kind}. `undelete` brings it back.")
+    def delete(name: Annotated[str, argument], as_json: AsJson = False) -> None:
+        show_record(
+            ask(
+                "mutation($id: ID!) { deleteEntity(entity: $id) { name id deletedAt } }", id=f"{kind}:{name}"
+            ),
+            as_json,
+        )
+
+    @app.command(help=f"Bring back a deleted {kind}.")
+    def undelete(
+        name: Annotated[str, typer.Argument(help="Its name, for the last deleted of that name; or its id.")],
+        as_json: AsJson = False,
+    ) -> None:
+        reference = (
+            name if re.fullmatch(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name) else f"{kind}:{name}"
+        )
+        show_record(
+            ask("mutation($id: ID!) { undeleteEntity(entity: $id) { name id } }", id=reference), as_json
+        )
+
+    return app
+
+
+def create(kind: str, given: dict[str, Any], as_json: bool, fields: str = "") -> None:
+    title = kind.title()
+    mutation = (
+        f"mutation($input: Create{title}Input!) {{ create{title}(input: $input) {{ name id {fields} }} }}"
+    )
+    show_record(ask(mutation, input=given), as_json)
+
+
+def _condition(text: str) -> dict[str, Any]:
+    match = _CONDITION.fullmatch(text)
+    if match is None:
+        raise typer.BadParameter(f"{text!r} is not ASPECT.FIELD=VALUE.", param_hint="--where")
+    aspect, path, sign, value = match.groups()
+    return {
+        "aspect": aspect,
+        "path": path.strip().split(".")[1:],
+        "op": _SIGNS.get(sign, "EXISTS"),
+        "value": _value(value),
+    }
+
+
+def _value(text: str | None) -> Any:
+    try:
+        return text and json.loads(text, parse_constant=str)
+    except ValueError:
+        return text

@@ -1,0 +1,77 @@
+"""`weft grant`."""
+
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from hub.cli.api import Entity, ask, group, look_up, names_of
+from hub.cli.output import AsJson, reference_to, show_rows
+
+_GRANT = "principal { kind name } privilege entity { kind name } fabric { name }"
+
+grant = group("grant", "Privileges of users and teams.")
+
+
+class Privilege(StrEnum):
+    USE = "use"
+    READ = "read"
+    WRITE = "write"
+    CREATE = "create"
+    ADMIN = "admin"
+
+
+Principal = Annotated[str, typer.Argument(help="user:NAME or team:NAME.")]
+Which = Annotated[Privilege, typer.Argument(case_sensitive=False)]
+OnFabric = Annotated[
+    str | None,
+    typer.Option(help="Only on this fabric, for a schema or dataset.", autocompletion=names_of("fabric")),
+]
+
+
+@grant.command()
+def add(
+    principal: Principal, privilege: Which, entity: Entity, fabric: OnFabric = None, as_json: AsJson = False
+) -> None:
+    """Give a privilege on an entity and all beneath it. The entity `hub` is everything."""
+    _change("grant", principal, privilege, entity, fabric, as_json)
+
+
+@grant.command()
+def revoke(
+    principal: Principal, privilege: Which, entity: Entity, fabric: OnFabric = None, as_json: AsJson = False
+) -> None:
+    """Take back one grant."""
+    _change("revoke", principal, privilege, entity, fabric, as_json)
+
+
+@grant.command("list")
+def list_grants(entity: Entity, as_json: AsJson = False) -> None:
+    """List the grants made on an entity, and for a user or team, those that it holds."""
+    held = f"heldGrants {{ {_GRANT} }}"
+    found = look_up(entity, f"grants {{ {_GRANT} }} ... on User {{ {held} }} ... on Team {{ {held} }}")
+    _show(found.get("heldGrants", []) + found["grants"], as_json)
+
+
+def _change(
+    change: str, principal: str, privilege: Privilege, entity: str, fabric: str | None, as_json: bool
+) -> None:
+    given = {"principal": principal, "privilege": privilege.name, "entity": entity, "fabric": fabric}
+    _show(
+        [ask(f"mutation($input: GrantInput!) {{ {change}(input: $input) {{ {_GRANT} }} }}", input=given)],
+        as_json,
+    )
+
+
+def _show(grants: list[dict[str, Any]], as_json: bool) -> None:
+    """In the words that `add` and `revoke` take."""
+    rows = [
+        {
+            "principal": reference_to(one["principal"]),
+            "privilege": one["privilege"].lower(),
+            "entity": reference_to(one["entity"]),
+            "fabric": one["fabric"] and one["fabric"]["name"],
+        }
+        for one in grants
+    ]
+    show_rows(rows, as_json)

@@ -1,0 +1,94 @@
+"""`weft fabric`, `weft project`, `weft schema` and `weft dataset`."""
+
+from typing import Annotated
+
+import typer
+
+from hub.cli.api import look_up, names_of
+from hub.cli.entities import LABELS, create, entity_group
+from hub.cli.output import AsJson, show_rows
+
+_ADDRESSES = "metastoreUri warehouse"
+_FABRICS = "fabrics: physicalDatasets { fabric { name } }"
+
+fabric = entity_group(
+    "fabric", "Environments, each with its own metastore.", _ADDRESSES, f"{_ADDRESSES} {LABELS}"
+)
+project = entity_group(
+    "project",
+    "Git repositories.",
+    "cloneUrl info { description }",
+    f"cloneUrl defaultBranch commit {{ id }} workflows(first: 1000) {{ nodes {{ name }} }} {LABELS}",
+)
+schema = entity_group(
+    "schema", "Groups of datasets.", LABELS, f"datasets(first: 0) {{ totalCount }} {LABELS}"
+)
+dataset = entity_group(
+    "dataset",
+    "Logical tables, and their form on each fabric.",
+    f"{_FABRICS} {LABELS}",
+    f"physicalDatasets {{ fabric {{ name }} hiveMetastore {{ location }} }} {LABELS}",
+)
+
+
+@fabric.command("create")
+def create_fabric(
+    name: str,
+    profile: Annotated[str, typer.Option(help="The kind of cluster.")] = "local",
+    warehouse: Annotated[
+        str | None, typer.Option(help="Where managed tables go: a path or URI on the hub.")
+    ] = None,
+    port: Annotated[int | None, typer.Option(help="The metastore's port. By default, a free one.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a fabric, and start its metastore."""
+    create(
+        "fabric",
+        {"name": name, "profile": profile, "warehouse": warehouse, "metastorePort": port},
+        as_json,
+        _ADDRESSES,
+    )
+
+
+@project.command("create")
+def create_project(name: str, as_json: AsJson = False) -> None:
+    """Make a project with an empty repository."""
+    create("project", {"name": name}, as_json, "cloneUrl")
+
+
+@schema.command("create")
+def create_schema(name: str, as_json: AsJson = False) -> None:
+    """Make a schema ahead of its databases, to describe it or to grant on it."""
+    create("schema", {"name": name}, as_json)
+
+
+@dataset.command("create")
+def create_dataset(
+    name: Annotated[str, typer.Argument(help="database.table")], as_json: AsJson = False
+) -> None:
+    """Make a dataset ahead of its tables, to describe it or to grant on it."""
+    create("dataset", {"name": name}, as_json)
+
+
+@dataset.command()
+def columns(
+    name: Annotated[str, typer.Argument(autocompletion=names_of("dataset"))], as_json: AsJson = False
+) -> None:
+    """List a dataset's columns on each fabric, with their notes."""
+    fields = """... on Dataset { columnNotes { notes { column description tags } }
+        physicalDatasets { fabric { name } columns { name type comment } } }"""
+    found = look_up(f"dataset:{name}", fields)
+    notes = {note["column"].lower(): note for note in (found["columnNotes"] or {}).get("notes", [])}
+    rows = []
+    for form in found["physicalDatasets"]:
+        for column in form["columns"]:
+            note = notes.get(column["name"].lower(), {"description": None, "tags": []})
+            rows.append(
+                {
+                    "fabric": form["fabric"]["name"],
+                    **column,
+                    "note": note["description"],
+                    "tags": note["tags"],
+                }
+            )
+    show_rows(rows, as_json)

@@ -1,0 +1,94 @@
+"""What every operation goes through, over HTTP or a WebSocket: limits first, and codes on its errors."""
+
+import logging
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing
+from typing import Any
+
+import strawberry
+from graphql import GraphQLError
+from strawberry.extensions import SchemaExtension
+from strawberry.types.execution import PreExecutionError
+
+from hub.access import tokens
+from hub.errors import HubError, Invalid
+from hub.graphql import limits
+from hub.graphql.context import Context
+
+log = logging.getLogger(__name__)
+
+
+class ParsedOnce(SchemaExtension):
+    def on_parse(self) -> Iterator[None]:
+        self.execution_context.graphql_document = limits.parse(self.execution_context.query or "")
+        yield
+
+
+class HubSchema(strawberry.Schema):
+    async def execute(
+        self, query: str | None, variable_values: Any = None, *rest: Any, **options: Any
+    ) -> Any:
+        try:
+            self._check(query, variable_values)
+            result = await super().execute(query, variable_values, *rest, **options)
+            limits.check_answer(result.data)
+        except (HubError, GraphQLError) as error:
+            return self._refusal(error, query)
+        return result
+
+    async def stream(self, query: str | None, variable_values: Any = None, *rest: Any, **options: Any) -> Any:
+        """For a WebSocket, which may outlive its token."""
+        context: Context = options.pop("context_value")
+        results_of: Any = super().stream
+
+        async def results() -> AsyncIterator[Any]:
+            try:
+                await tokens.require_still_signed_in(context.session)
+                self._check(query, variable_values)
+                source = await results_of(
+                    query, variable_values, *rest, context_value=context.renewed(), **options
+                )
+                async with aclosing(source):
+                    async for result in source:
+                        limits.check_answer(result.data)
+                        yield result
+            except (HubError, GraphQLError) as error:
+                yield self._refusal(error, query)
+
+        return results()
+
+    def process_errors(self, errors: list[GraphQLError], execution_context: Any = None) -> None:
+        _give_codes(errors, execution_context and execution_context.query)
+
+    def _check(self, query: Any, variables: Any) -> None:
+        if not isinstance(query, str) or not isinstance(variables, dict | None):
+            raise Invalid('An operation is JSON like {"query": "...", "variables": {}}.')
+        limits.check_cost(self._schema, limits.parse(query), variables or {})
+
+    def _refusal(self, cause: Exception, query: Any) -> PreExecutionError:
+        errors = [
+            cause if isinstance(cause, GraphQLError) else GraphQLError(str(cause), original_error=cause)
+        ]
+        _give_codes(errors, query)
+        return PreExecutionError(data=None, errors=errors)
+
+
+def _give_codes(errors: list[GraphQLError], query: Any) -> None:
+    """Also hides the text of errors that were not written for users."""
+    for error in errors:
+        cause: Exception | None = error
+        while isinstance(cause, GraphQLError):
+            cause = cause.original_error
+        if isinstance(cause, HubError):
+            code = cause.code
+        elif cause is None and not error.path:
+            code = Invalid.code  # It did not get as far as a resolver.
+            if "setSecret" in str(query):
+                # GraphQL's own messages quote the values that they refuse.
+                error.message = (
+                    "The request is malformed. setSecret takes input: {name: String!, value: String!}."
+                )
+        else:
+            log.error("The GraphQL field %s failed.", error.path, exc_info=cause or error)
+            code, error.message = HubError.code, "The hub failed. Its log has the details."
+        error.extensions = {"code": code}

@@ -1,0 +1,1 @@
+"""Where the hub may send requests of its own."""

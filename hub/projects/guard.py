@@ -1,0 +1,15 @@
+"""Git is the truth for workflows, so they are changed there."""
+
+from hub.catalog.lifecycle import Action
+from hub.entities.kinds import Kind
+from hub.entities.session import Transaction
+from hub.entities.store import Entity
+from hub.errors import Invalid
+from hub.workflows.layout import folder_of
+
+
+async def guard(_: Transaction, entity: Entity, action: Action) -> None:
+    if entity.kind is Kind.WORKFLOW:
+        raise Invalid(
+            f"A workflow follows its folder. To {action} it, commit that change to {folder_of(entity.name)}."
+        )

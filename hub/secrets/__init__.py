@@ -1,0 +1,1 @@
+"""Encryption, with a key that is kept apart from the database."""

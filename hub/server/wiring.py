@@ -1,0 +1,32 @@
+"""Puts the features together."""
+
+from hub.catalog.feed import Feed
+from hub.catalog.lifecycle import Lifecycle
+from hub.catalog.secrets import Secrets
+from hub.db.database import Database
+from hub.entities.kinds import Kind
+from hub.entities.session import THE_HUB, Session
+from hub.entities.store import Entity
+from hub.graphql.context import Services
+from hub.metastore.fabrics import Fabrics, Listeners
+from hub.metastore.guard import guard as metastore_guard
+from hub.projects.guard import guard as projects_guard
+from hub.projects.service import Projects
+from hub.settings import Settings
+
+
+def wire(settings: Settings, database: Database, listeners: Listeners) -> Services:
+    fabrics = Fabrics(listeners, settings.warehouses_folder)
+
+    async def open_or_close_port(entity: Entity) -> None:
+        if entity.kind is Kind.FABRIC:
+            await fabrics.follow(Session(database, THE_HUB))
+
+    return Services(
+        database=database,
+        fabrics=fabrics,
+        projects=Projects(settings.repositories_folder),
+        lifecycle=Lifecycle([metastore_guard, projects_guard], open_or_close_port),
+        secrets=Secrets(settings.secret_key_file),
+        feed=Feed(database),
+    )

@@ -1,0 +1,272 @@
+"""Reads the permission matrix from the docs, and tries every cell of it."""
+
+import re
+from functools import cached_property
+
+import pytest
+from hive_metastore.ttypes import Database, Function
+
+from tests.support.access import create, grant, lifecycle, put, user_with
+from tests.support.hive import new_database, partition, rename, table
+from tests.support.hubs import CHECKOUT, Refusal, unique
+from tests.support.repos import Project, git
+
+PRIVILEGES = ["use", "read", "write", "create", "admin"]
+
+
+def documented_rows():
+    text = (CHECKOUT / "docs/access.md").read_text()
+    lines = re.findall(r"^\|.*", text[text.index("## Permission matrix") :].split("\n## ")[0], re.MULTILINE)
+    header, _, *rows = ([cell.strip() for cell in line.strip("|").split("|")] for line in lines)
+    assert header == ["To", "With a grant on", *PRIVILEGES]
+    return {
+        row[0]: (row[1], {p for p, cell in zip(PRIVILEGES, row[2:], strict=True) if cell}) for row in rows
+    }
+
+
+class World:
+    """Fresh things for one attempt, each made when first needed."""
+
+    def __init__(self, hub, fabric, scratch):
+        self.hub, self.admin, self.fabric, self.scratch = hub, hub.admin, fabric, scratch
+
+    def target(self, grant_on):
+        return {
+            "the hub": lambda: "hub",
+            "the fabric": lambda: self.fabric.id,
+            "the entity": lambda: self.project.id,
+            "the project": lambda: self.project.id,
+            "the schema": lambda: f"schema:{self.db}",
+            "the dataset": lambda: f"dataset:{self.db}.t",
+            "the team": lambda: f"team:{self.team}",
+            "the service account": lambda: f"user:{self.service}",
+            "the definition": lambda: f"aspect_definition:{self.definition}",
+            "the secret": lambda: f"secret:{self.secret}",
+        }[grant_on]()
+
+    @cached_property
+    def project(self):
+        project = Project(self.hub, self.scratch)
+        project.save({"workflows/w/steps/a.sql": "a"})
+        self.admin.do("Describe", entity=project.id, text="Text")
+        return project
+
+    @cached_property
+    def db(self):
+        client = self.fabric.connect()
+        name = new_database(client)
+        client.create_table(table(name, "t", keys="k int"))
+        client.add_partition(partition(name, "t", "1"))
+        client.create_function(Function("f", name, "Class"))
+        return name
+
+    @cached_property
+    def team(self):
+        create(self.admin, "Team", name := unique("team"))
+        return name
+
+    @cached_property
+    def service(self):
+        create(self.admin, "User", name := unique("service"), isService=True)
+        return name
+
+    @cached_property
+    def definition(self):
+        return self.admin.do("DefineAspect", name=unique("aspect"), schema={})["name"]
+
+    @cached_property
+    def secret(self):
+        set_secret(self.admin, name := unique("secret"))
+        return name
+
+    def hms(self, user):
+        return self.fabric.connect(user.token)
+
+    def field(self, user, selection):
+        found = user(f'{{ project(name: "{self.project.name}") {{ it: {selection} }} }}')
+        return found and found["it"]
+
+    def git(self, user, command, *arguments):
+        clone = self.project.clone()
+        return git(clone, command, self.project.url(user.token), *arguments, check=False).returncode == 0
+
+
+def set_secret(api, name):
+    return api('mutation($n: String!) { setSecret(input: {name: $n, value: "x"}) { id } }', n=name)
+
+
+def total(page):
+    return page and page["totalCount"]
+
+
+def done(_):
+    return True
+
+
+# For each row of the matrix, the ways to do it. Each gives something true if it worked.
+ATTEMPTS = {
+    "See an entity's id, kind and name": [lambda w, u: w.field(u, "name")],
+    "Read its aspects, history and facts": [
+        lambda w, u: w.field(u, "info { description }"),
+        lambda w, u: w.field(u, 'aspect(name: "info") { version }'),
+        lambda w, u: w.field(u, 'aspect(name: "info", version: 1) { version }'),
+        lambda w, u: w.field(u, "aspects { name }"),
+        lambda w, u: total(w.field(u, 'aspectHistory(name: "info") { totalCount }')),
+        lambda w, u: total(w.field(u, "audit { totalCount }")),
+        lambda w, u: u("query($id: ID) { changes(where: {entity: $id}) { nodes { at } } }", id=w.project.id)[
+            "nodes"
+        ],
+    ],
+    "Set, remove and revert its aspects": [
+        lambda w, u: u.do("Describe", entity=w.project.id, text="Mine"),
+        lambda w, u: put(u, w.project.id, "tags", {"names": []}),
+        lambda w, u: u(
+            'mutation($id: ID!) { revertAspect(entity: $id, name: "info", version: 1) { at } }',
+            id=w.project.id,
+        ),
+        lambda w, u: u(
+            'mutation($id: ID!) { removeAspect(entity: $id, name: "info") { at } }', id=w.project.id
+        ),
+    ],
+    "Rename, delete and undelete it": [
+        lambda w, u: lifecycle(u, "rename", w.project.id, unique("renamed")),
+        lambda w, u: lifecycle(u, "delete", w.project.id),
+        lambda w, u: lifecycle(u, "undelete", w.project.id),
+    ],
+    "Grant and revoke on it, and see others' grants": [
+        lambda w, u: (
+            grant(w.admin, "user:admin", "use", w.project.id)
+            and len(w.field(u, "grants { privilege }") or []) > 1
+        ),
+        lambda w, u: total(
+            u(
+                'query($id: ID) { audit(where: {entity: $id, actions: ["granted"]}) { totalCount } }',
+                id=w.project.id,
+            )
+        ),
+        lambda w, u: grant(u, u.id, "admin", w.project.id),
+        lambda w, u: grant(u, "user:admin", "use", w.project.id, change="revoke"),
+    ],
+    "Clone, fetch and read files": [
+        lambda w, u: w.git(u, "fetch"),
+        lambda w, u: w.field(u, "files { path }"),
+        lambda w, u: w.field(u, "commit { id }"),
+        lambda w, u: u.do("ReadWorkflow", project=w.project.name, name="w"),
+    ],
+    "Push and `commitFiles`": [
+        lambda w, u: w.git(u, "push", "HEAD:refs/heads/mine"),
+        lambda w, u: w.project.save({"mine": ""}, api=u),
+    ],
+    "Create projects, secrets and aspect definitions": [
+        lambda _, u: create(u, "Project"),
+        lambda _, u: set_secret(u, unique("secret")),
+        lambda _, u: u.do("DefineAspect", name=unique("aspect"), schema={}),
+    ],
+    "Create users, teams and fabrics": [
+        lambda _, u, kind=kind: create(u, kind) for kind in ("User", "Team", "Fabric")
+    ],
+    "Make a token for another person": [lambda w, u: u.do("CreateToken", user=w.hub.new_user().name)],
+    "Set `storage`, `spark` and `outbound`": [
+        lambda w, u: put(u, w.fabric.id, "storage", {"warehouse": str(w.fabric.warehouse)}),
+        lambda w, u: u(
+            'mutation($id: ID!) { setSpark(entity: $id, input: {profile: "local"}) { profile } }',
+            id=w.fabric.id,
+        ),
+        lambda _, u: put(u, "hub", "outbound", {"allowed": []}),
+    ],
+    "Make, list and revoke a service account's tokens": [
+        lambda w, u: u.do("CreateToken", user=w.service),
+        lambda w, u: (
+            w.admin.do("CreateToken", user=w.service)
+            and (u(f'{{ user(name: "{w.service}") {{ tokens {{ id }} }} }}') or {}).get("tokens")
+        ),
+        lambda w, u: u(
+            "mutation($id: ID!) { revokeToken(id: $id) { id } }",
+            id=w.admin(f'{{ user(name: "{w.service}") {{ tokens {{ id }} }} }}')["tokens"][0]["id"],
+        ),
+    ],
+    "See a team's members": [
+        lambda w, u: (
+            w.admin(f'mutation {{ addMember(team: "{w.team}", user: "admin") {{ id }} }}')
+            and total(
+                (u(f'{{ team(name: "{w.team}") {{ members {{ totalCount }} }} }}') or {}).get("members")
+            )
+        )
+    ],
+    "Add and remove its members": [
+        lambda w, u, change=change: u(f'mutation {{ {change}(team: "{w.team}", user: "{u.name}") {{ id }} }}')
+        for change in ("addMember", "removeMember")
+    ],
+    "Change an aspect's definition": [lambda w, u: u.do("DefineAspect", name=w.definition, schema=True)],
+    "Replace a secret's value": [lambda w, u: set_secret(u, w.secret)],
+    "Learn a fabric's metastore address": [
+        lambda w, u: (u(f'{{ fabric(name: "{w.fabric.name}") {{ metastoreUri }} }}') or {}).get(
+            "metastoreUri"
+        )
+    ],
+    "Create a database that has no schema yet": [lambda w, u: new_database(w.hms(u))],
+    "Create a table": [lambda w, u: done(w.hms(u).create_table(table(w.db, "new")))],
+    "List and get a table and its partitions": [
+        lambda w, u: w.hms(u).get_table(w.db, "t"),
+        lambda w, u: w.hms(u).get_all_tables(w.db),
+        lambda w, u: w.hms(u).get_table_objects_by_name(w.db, ["t"]),
+        lambda w, u: w.hms(u).get_partitions(w.db, "t", -1),
+        lambda w, u: w.hms(u).get_partition_names(w.db, "t", -1),
+        lambda w, u: w.fabric.find(f"{w.db}.t", u),
+    ],
+    "Alter a table and its partitions; drop it and create it again": [
+        lambda w, u: done(w.hms(u).alter_table(w.db, "t", table(w.db, "t", keys="k int"))),
+        lambda w, u: w.hms(u).add_partition(partition(w.db, "t", "2")),
+        lambda w, u: done(w.hms(u).alter_partition(w.db, "t", partition(w.db, "t", "1"))),
+        lambda w, u: w.hms(u).drop_partition(w.db, "t", ["1"], True),
+        lambda w, u: done(w.hms(u).drop_table(w.db, "t", True)),
+        lambda w, u: done(w.hms(u).create_table(table(w.db, "t"))),
+    ],
+    "List and get functions": [
+        lambda w, u: w.hms(u).get_function(w.db, "f"),
+        lambda w, u: w.hms(u).get_all_functions().functions,
+    ],
+    "Alter and drop a database; create and drop its functions": [
+        lambda w, u: done(w.hms(u).create_function(Function("g", w.db, "Class"))),
+        lambda w, u: done(w.hms(u).drop_function(w.db, "f")),
+        lambda w, u: done(w.hms(u).alter_database(w.db, Database(w.db, "Mine"))),
+        lambda w, u: done(w.hms(u).drop_database(w.db, True, True)),
+    ],
+}
+ROWS = documented_rows()
+
+
+def works(attempt, world, user):
+    try:
+        return bool(attempt(world, user))
+    except Refusal as refusal:
+        assert refusal.code in ("FORBIDDEN", "NOT_FOUND")
+    except Exception as error:  # Thrift's exceptions cannot be re-raised through pytest.
+        assert re.search("FORBIDDEN|that you may|does not exist", getattr(error, "message", "")), repr(error)
+    return False
+
+
+def test_every_row_of_the_matrix_has_its_attempts():
+    assert list(ROWS) == list(ATTEMPTS)
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_a_row_of_the_matrix(hub, fabric, tmp_path, row):
+    grant_on, allowed = ROWS[row]
+    for privilege in (None, *PRIVILEGES):
+        world = World(hub, fabric, tmp_path)
+        target = world.target(grant_on)
+        user = user_with(hub, *([(privilege, target)] if privilege else []))
+        outcomes = [works(attempt, world, user) for attempt in ATTEMPTS[row]]
+        assert outcomes == [privilege in allowed] * len(outcomes), f"with {privilege}"
+
+
+@pytest.mark.parametrize("held", [["write"], ["create"], ["write", "create"]])
+def test_taking_a_new_name_in_a_schema_needs_both_write_and_create(hub, fabric, tmp_path, held):
+    world = World(hub, fabric, tmp_path)
+    user = user_with(hub, *((privilege, f"schema:{world.db}") for privilege in held))
+    attempts = [
+        lambda w, u: rename(w.hms(u), w.db, "t", "u"),
+        lambda w, u: create(u, "Dataset", f"{w.db}.ahead"),
+    ]
+    assert [works(attempt, world, user) for attempt in attempts] == [len(held) == 2] * 2
