@@ -34,7 +34,7 @@ FILL = """
     WITH schemas AS (
         INSERT INTO entities (id, kind, name, parent_id, path)
         SELECT id, 'schema', 's' || lpad(n::text, 4, '0'), hub, ARRAY[hub, id]
-        FROM (SELECT gen_random_uuid() AS id, n FROM generate_series(0, $1 / $2 - 1) n) made,
+        FROM (SELECT gen_random_uuid() AS id, n FROM generate_series(0, $1::int / $2::int - 1) n) made,
              (SELECT id AS hub FROM entities WHERE kind = 'hub') root
         RETURNING *
     ), datasets AS (

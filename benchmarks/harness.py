@@ -2,6 +2,7 @@
 
 import os
 import platform
+import signal
 import statistics
 import tempfile
 import time
@@ -15,6 +16,7 @@ from tests.support.hubs import Hub, run_sql, unique
 @contextmanager
 def scratch_hubs():
     """Gives a function that starts a hub, each on its own database in one Postgres."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="weft-", dir="/tmp") as name:
         folder, hubs = Path(name), []
 

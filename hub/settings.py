@@ -1,9 +1,14 @@
 """Settings from the environment, and where things are in the hub's home."""
 
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from hub.errors import Invalid
 
 
 class Settings(BaseSettings):
@@ -17,7 +22,10 @@ class Settings(BaseSettings):
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:
-        return home.expanduser().resolve()
+        try:
+            return home.expanduser().resolve()
+        except RuntimeError as error:
+            raise Invalid(f"WEFT_HOME is {home}, which leads nowhere: {error} Give a full path.") from None
 
     @property
     def admin_token_file(self) -> Path:
@@ -54,6 +62,25 @@ class Settings(BaseSettings):
             self.postgres_folder,
             self.repositories_folder,
         ]
+
+
+@contextmanager
+def announcing(url_file: Path, url: str) -> Iterator[None]:
+    """The file is locked while the hub lives, so that one left by a killed hub is not believed."""
+    with url_file.open("w") as file:
+        fcntl.flock(file, fcntl.LOCK_SH)
+        print(url, file=file, flush=True)
+        yield
+
+
+def announced_url(url_file: Path) -> str:
+    """Empty if no hub is running."""
+    with suppress(OSError), url_file.open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return file.read().strip()
+    return ""
 
 
 def bundled(name: str) -> Path:

@@ -4,6 +4,7 @@ Nothing is cached: a revoked grant or token stops working at once, on every hub.
 """
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
@@ -51,10 +52,16 @@ _GIVEN_BY = {
 # A value, or a column or parameter that gives it.
 Id = UUID | ColumnElement[Any] | None
 
+_SEEN_WITHOUT_GRANT = (Kind.HUB, Kind.ASPECT_DEFINITION)
+
+# Building a condition costs more than running it. Only the SQL is kept, never an answer.
+_built_once = lru_cache(1024)
+
 _teams = entities.alias("teams")
 _granted = entities.alias("granted")
 
 
+@_built_once
 def permits(
     user: Id, privilege: Privilege, entity: FromClause = entities, fabric: Id = None
 ) -> ColumnElement[bool]:
@@ -73,6 +80,7 @@ def permits(
     return holds.correlate_except(grants)
 
 
+@_built_once
 def sees(user: Id, entity: FromClause = entities, fabric: Id = None) -> ColumnElement[bool]:
     """Whether the user may know of an entity: its id, kind and name, which need less than `read`."""
     return or_(
@@ -84,6 +92,7 @@ def sees(user: Id, entity: FromClause = entities, fabric: Id = None) -> ColumnEl
     )
 
 
+@_built_once
 def on_the_way(user: Id, fabric: Id = None) -> AnySelect:
     """The entities that a user's grants name, and those above them: a table's reader must find its schema."""
     statement = (
@@ -96,6 +105,12 @@ def on_the_way(user: Id, fabric: Id = None) -> AnySelect:
         return statement
     limited_to = func.coalesce(grants.c.fabric_id, _granted.c.fabric_id)
     return statement.where(limited_to.is_(None) | (limited_to == _expression(fabric)))
+
+
+def within_reach(user: Id) -> ColumnElement[bool]:
+    """Spares a scan the full test. All that a user without `read` on the hub sees passes this one."""
+    top = entities.c.path[2]
+    return or_(top.in_(on_the_way(user)), top == _expression(user), entities.c.kind.in_(_SEEN_WITHOUT_GRANT))
 
 
 def granted(user: Id, privilege: Privilege) -> AnySelect:

@@ -26,10 +26,11 @@ grants = Table(
     metadata,
     Column("id", Uuid, primary_key=True),
     Column("principal_id", ForeignKey("entities.id"), nullable=False),
-    Column("entity_id", ForeignKey("entities.id"), nullable=False, index=True),
+    Column("entity_id", ForeignKey("entities.id"), nullable=False),
     Column("privilege", Text, nullable=False),
     # Null: on every fabric.
     Column("fabric_id", ForeignKey("entities.id")),
+    Index("grants_on_entity", "entity_id", "principal_id"),
 )
 Index(
     "grants_once",

@@ -16,7 +16,7 @@ from hub.access.tables import tokens
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.account import Account
 from hub.db.database import Database
-from hub.db.metadata import AnyRow, AnySelect
+from hub.db.metadata import AnyRow, AnySelect, among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import THE_HUB, Caller, Session, Transaction
@@ -102,7 +102,7 @@ async def create(
 async def of_users(tx: Transaction, user_ids: Collection[UUID]) -> dict[UUID, list[Token]]:
     found = defaultdict(list)
     for row in await tx.rows(
-        _managed(tx).where(tokens.c.user_id.in_(user_ids)).order_by(tokens.c.created_at)
+        _managed(tx).where(among(tokens.c.user_id, user_ids)).order_by(tokens.c.created_at)
     ):
         found[row.user_id].append(Token.of(row))
     return found

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from typing import Any, ClassVar, Literal, NewType, Self
+from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, ValidationError, ValidationInfo
 from pydantic.alias_generators import to_camel
 from pydantic_core import CoreSchema, core_schema
 
 from hub.entities.kinds import Kind
+from hub.entities.session import Transaction
 from hub.errors import Invalid
 
 # Who may set an aspect: anyone with `write` on its entity, an admin of the hub, or the hub alone.
@@ -71,6 +73,9 @@ class Aspect(Part):
         except ValidationError as error:
             faults = (f"{'.'.join(map(str, e['loc'])) or 'document'}: {e['msg']}" for e in error.errors()[:5])
             raise Invalid(f"This is not a valid {cls.aspect_name} aspect. {'; '.join(faults)}.") from None
+
+    async def check(self, tx: Transaction, entity_id: UUID) -> None:
+        """For a rule that needs more than the document. It runs before a caller's write is stored."""
 
     def document(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True)

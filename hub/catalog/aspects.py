@@ -17,6 +17,7 @@ from hub.aspects.tables import aspects
 from hub.aspects.versioned import VersionedAspect
 from hub.catalog import definitions
 from hub.catalog import entities as catalog
+from hub.db.metadata import among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
@@ -29,7 +30,7 @@ async def read_many(tx: Transaction, entity_ids: Collection[UUID], name: str) ->
     statement = (
         select(aspects.c.entity_id, aspects.c.document)
         .join(entities)
-        .where(aspects.c.entity_id.in_(entity_ids), aspects.c.name == name)
+        .where(among(aspects.c.entity_id, entity_ids), aspects.c.name == name)
         .where(gate.permits(tx.caller.user_id, Privilege.READ))
     )
     return {row.entity_id: row.document for row in await tx.rows(statement)}
@@ -42,7 +43,7 @@ async def update(
     async with session.write() as tx:
         entity = await _open(tx, reference, aspect.aspect_name)
         current = await lock_at_version(tx, entity, aspect.aspect_name, expected_version)
-        updated = await _parse(tx, aspect, (current or {}) | fields, current)
+        updated = await _parse(tx, entity, aspect, (current or {}) | fields, current)
         await aspect_store.put(tx, entity, aspect.aspect_name, updated.document())
     return updated
 
@@ -67,7 +68,7 @@ async def put(
                 await _check(entity, name, definition, document)
         current = await lock_at_version(tx, entity, name, expected_version)
         if built_in:
-            document = (await _parse(tx, built_in, document, current)).document()
+            document = (await _parse(tx, entity, built_in, document, current)).document()
         return entity, await aspect_store.put(tx, entity, name, document)
 
 
@@ -129,7 +130,7 @@ async def _check(entity: Entity, name: str, definition: Definition, document: An
         raise Invalid(f"The document does not fit the schema of {quoted(name)}: {fault}.")
 
 
-async def _parse(tx: Transaction, aspect: type[A], document: Any, current: Any) -> A:
+async def _parse(tx: Transaction, entity: Entity, aspect: type[A], document: Any, current: Any) -> A:
     """Validates a built-in aspect, and turns the references in it into ids."""
     documents.check_limits(document)
     # What is there already may stay, even if it has been deleted since.
@@ -138,7 +139,9 @@ async def _parse(tx: Transaction, aspect: type[A], document: Any, current: Any) 
         (reference, kinds): str((await catalog.require_unseen(tx, reference, kinds)).id)
         for reference, kinds in _references_in(aspect, document) - kept
     }
-    return aspect.parse(document, lambda reference, kinds: ids.get((reference, kinds), reference))
+    parsed = aspect.parse(document, lambda reference, kinds: ids.get((reference, kinds), reference))
+    await parsed.check(tx, entity.id)
+    return parsed
 
 
 def _references_in(aspect: type[Aspect], document: Any) -> set[tuple[str, tuple[Kind, ...]]]:

@@ -13,7 +13,7 @@ from hub.aspects import store as aspect_store
 from hub.aspects.builtin.definition import Definition
 from hub.aspects.tables import aspects
 from hub.catalog import entities as catalog
-from hub.db.metadata import AnyRow
+from hub.db.metadata import AnyRow, among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
@@ -62,7 +62,7 @@ async def of_entities(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, Defi
     statement = (
         select(aspects)
         .join(entities)
-        .where(aspects.c.entity_id.in_(ids), aspects.c.name == Definition.aspect_name)
+        .where(among(aspects.c.entity_id, ids), aspects.c.name == Definition.aspect_name)
         .where(gate.sees(tx.caller.user_id))
     )
     return {row.entity_id: Definition.model_validate(row.document) for row in await tx.rows(statement)}

@@ -10,7 +10,7 @@ from hub.access.gate import Privilege
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.account import Account
 from hub.catalog import references
-from hub.db.metadata import AnySelect
+from hub.db.metadata import AnySelect, among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
@@ -71,12 +71,14 @@ async def require_named(tx: Transaction, kind: Kind, name: str) -> Entity:
 
 async def referenced(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, Entity]:
     """Entities that something readable points at, such as its parent or fabric. Their names go with it."""
-    return {row.id: Entity.of(row) for row in await tx.rows(select(entities).where(entities.c.id.in_(ids)))}
+    return {
+        row.id: Entity.of(row) for row in await tx.rows(select(entities).where(among(entities.c.id, ids)))
+    }
 
 
 async def permitted(tx: Transaction, privilege: Privilege, ids: Collection[UUID]) -> set[UUID]:
     holds = gate.permits(tx.caller.user_id, privilege)
-    return set(await tx.values(select(entities.c.id).where(entities.c.id.in_(ids), holds)))
+    return set(await tx.values(select(entities.c.id).where(among(entities.c.id, ids), holds)))
 
 
 async def create(tx: Transaction, kind: Kind, name: str) -> Entity:

@@ -14,7 +14,7 @@ from hub.access.gate import Privilege
 from hub.access.tables import grants as grant_rows
 from hub.access.tables import memberships
 from hub.catalog import entities as catalog
-from hub.db.metadata import AnySelect
+from hub.db.metadata import AnySelect, among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
@@ -64,7 +64,7 @@ async def listed(tx: Transaction, ids: Collection[UUID], by: str) -> dict[UUID, 
         select(shown)
         .join(entities, entities.c.id == shown.c.entity_id)
         .join(_principals, _principals.c.id == shown.c.principal_id)
-        .where(shown.c[by].in_(ids), _principals.c.deleted_at.is_(None))
+        .where(among(shown.c[by], ids), _principals.c.deleted_at.is_(None))
         .where(gate.held_by(user, shown) | gate.permits(user, Privilege.ADMIN, fabric=shown.c.fabric_id))
         .order_by(_principals.c.key, entities.c.key, shown.c.privilege)
     )
@@ -78,7 +78,7 @@ async def listed(tx: Transaction, ids: Collection[UUID], by: str) -> dict[UUID, 
 
 async def privileges(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, list[Privilege]]:
     held = [gate.permits(tx.caller.user_id, privilege) for privilege in Privilege]
-    rows = await tx.rows(select(entities.c.id, *held).where(entities.c.id.in_(ids)))
+    rows = await tx.rows(select(entities.c.id, *held).where(among(entities.c.id, ids)))
     return {row.id: [p for p, holds in zip(Privilege, row[1:], strict=True) if holds] for row in rows}
 
 

@@ -14,7 +14,7 @@ from hub.access.gate import Privilege
 from hub.aspects.tables import aspects
 from hub.catalog import entities as catalog
 from hub.catalog import references
-from hub.db.metadata import AnyRow, AnySelect
+from hub.db.metadata import AnyRow, AnySelect, among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
@@ -114,7 +114,7 @@ async def latest(
     if as_of:
         last = last.where(facts.c.at <= as_of)
     newest = last.order_by(facts.c.version.desc()).limit(1).lateral()
-    statement = select(newest).join_from(entities, newest, true()).where(entities.c.id.in_(entity_ids))
+    statement = select(newest).join_from(entities, newest, true()).where(among(entities.c.id, entity_ids))
     rows = await tx.rows(statement.where(gate.permits(tx.caller.user_id, Privilege.READ)))
     return {row.entity_id: Fact.of(row) for row in rows}
 
@@ -141,7 +141,7 @@ async def current(tx: Transaction, entity_ids: Collection[UUID]) -> dict[UUID, l
         aspects.c.version == facts.c.version,
         aspects.c.document.is_not(None),
     )
-    statement = _readable(tx).join(aspects, stands).where(aspects.c.entity_id.in_(entity_ids))
+    statement = _readable(tx).join(aspects, stands).where(among(aspects.c.entity_id, entity_ids))
     found = defaultdict(list)
     for row in await tx.rows(statement.order_by(facts.c.aspect)):
         found[row.entity_id].append(Fact.of(row))

@@ -5,13 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, FromClause, Text, Uuid, func, literal, select, true, tuple_, union
+from sqlalchemy import ColumnElement, FromClause, Text, Uuid, any_, func, literal, select, true, tuple_, union
 
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.catalog.entities import visible
 from hub.catalog.filters import EntityFilter, compile_filter
-from hub.db.metadata import AnySelect
+from hub.db.metadata import AnySelect, among
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import HUB_ID, Entity
@@ -32,15 +32,21 @@ class Selection:
 
 
 async def page(tx: Transaction, selection: Selection, size: int, after: Position | None) -> list[Entity]:
-    statement = (await _selected(tx, selection)).where(_beyond(entities, after))
-    if (candidates := await _candidates(tx, selection, size, after)) is not None:
-        statement = statement.where(entities.c.id.in_(candidates))
-    rows = await tx.rows(statement.order_by(entities.c.key, entities.c.id).limit(size))
-    return [Entity.of(row) for row in rows]
+    statement, is_partial = await _selected(tx, selection)
+    if is_partial and selection.kind is Kind.DATASET and selection.filter == EntityFilter():
+        candidates = _candidates(tx.caller.user_id, selection, size, after)
+        statement = statement.where(entities.c.id == any_(func.array(candidates.scalar_subquery())))
+    elif is_partial:
+        statement = statement.where(gate.within_reach(tx.caller.user_id))
+    statement = statement.where(_beyond(entities, after)).order_by(entities.c.key, entities.c.id).limit(size)
+    return [Entity.of(row) for row in await tx.rows(statement)]
 
 
 async def count(tx: Transaction, selection: Selection) -> int:
-    return int(await tx.value(select(func.count()).select_from((await _selected(tx, selection)).subquery())))
+    statement, is_partial = await _selected(tx, selection)
+    if is_partial:
+        statement = statement.where(gate.within_reach(tx.caller.user_id))
+    return int(await tx.value(select(func.count()).select_from(statement.subquery())))
 
 
 async def forms(tx: Transaction, dataset_ids: Collection[UUID]) -> dict[UUID, list[Entity]]:
@@ -49,32 +55,31 @@ async def forms(tx: Transaction, dataset_ids: Collection[UUID]) -> dict[UUID, li
     fabric_name = select(fabrics.c.key).where(fabrics.c.id == entities.c.fabric_id).scalar_subquery()
     found = defaultdict(list)
     for row in await tx.rows(
-        visible(tx).where(entities.c.parent_id.in_(dataset_ids), IS_LIVE).order_by(fabric_name)
+        visible(tx).where(among(entities.c.parent_id, dataset_ids), IS_LIVE).order_by(fabric_name)
     ):
         found[row.parent_id].append(Entity.of(row))
     return found
 
 
-async def _selected(tx: Transaction, selection: Selection) -> AnySelect:
-    related = selection.related
-    statement = visible(tx) if related is None else select(entities).where(entities.c.id.in_(related))
+async def _selected(tx: Transaction, selection: Selection) -> tuple[AnySelect, bool]:
+    """The statement, and whether the caller may read only a part of what it ranges over."""
+    statement, is_partial = select(entities), False
+    if selection.related is not None:
+        statement = statement.where(entities.c.id.in_(selection.related))
+    else:
+        is_partial = not await gate.allowed(tx, Privilege.READ, selection.parent_id or HUB_ID)
+        # Beneath a parent, a grant that is limited to one fabric still hides the forms on others.
+        statement = visible(tx) if is_partial or selection.parent_id else statement
     columns = {"kind": selection.kind, "parent_id": selection.parent_id, "fabric_id": selection.fabric_id}
     given = (entities.c[column] == value for column, value in columns.items() if value)
-    return statement.where(*given, *await compile_filter(tx, selection.filter))
+    return statement.where(*given, *await compile_filter(tx, selection.filter)), is_partial
 
 
-async def _candidates(
-    tx: Transaction, selection: Selection, size: int, after: Position | None
-) -> AnySelect | None:
+def _candidates(user: UUID | None, selection: Selection, size: int, after: Position | None) -> AnySelect:
     """Where a page of datasets can come from, for a caller who may read only some. The gate still decides.
 
     Without this, finding a page would mean walking past every dataset that is not theirs.
     """
-    if selection.kind is not Kind.DATASET or selection.filter != EntityFilter():
-        return None
-    if await gate.allowed(tx, Privilege.READ, selection.parent_id or HUB_ID):
-        return None
-    user = tx.caller.user_id
     if selection.parent_id:
         return gate.on_the_way(user)
 
@@ -82,7 +87,10 @@ async def _candidates(
     schemas, datasets = entities.alias("schemas"), entities.alias("datasets")
     readable = (
         select(schemas.c.id, schemas.c.key)
-        .where(schemas.c.id.in_(gate.granted(user, Privilege.READ)), schemas.c.kind == Kind.SCHEMA)
+        .where(
+            schemas.c.id == any_(func.array(gate.granted(user, Privilege.READ).scalar_subquery())),
+            schemas.c.kind == Kind.SCHEMA,
+        )
         .where(schemas.c.key >= (after[0].partition(".")[0] if after else ""))
         .order_by(schemas.c.key)
         .subquery()
@@ -99,7 +107,8 @@ async def _candidates(
     inherited = (
         select(first_of_each.c.id)
         .join_from(readable, first_of_each, true())
-        .order_by(readable.c.key, first_of_each.c.key)
+        # A lateral join keeps each schema's order. Naming that too would make Postgres read every schema.
+        .order_by(readable.c.key)
         .limit(size)
     )
     return select(union(inherited, gate.on_the_way(user)).subquery())

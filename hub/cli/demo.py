@@ -30,10 +30,11 @@ def demo(as_json: AsJson = False) -> None:
         for form in answer["dataset"]["physicalDatasets"]
     }
     clone_url = answer["workflow"]["project"]["cloneUrl"].replace("://", f"://admin:{token}@")
+    own_home = f" WEFT_HOME={shlex.quote(str(settings.home))}" if "home" in settings.model_fields_set else ""
     programs = shlex.quote(str(Path(sys.executable).parent))
     print(
         f"""
-Try next, in another terminal, after: export PATH={programs}:$PATH
+Try next, in another terminal, after: export PATH={programs}:$PATH{own_home}
 
   GraphiQL  {client.url}/graphiql
             under Headers, put what this prints: echo "{{\\"Authorization\\": \\"Bearer {token}\\"}}"

@@ -29,6 +29,6 @@ def run(
     plan = compile_plan(checkout, workflow, fabric)
     with Client() as client:
         progress(f"Running {workflow} on {fabric}: {', '.join(plan.steps)}.")
-        outcome = run_on_fabric(client, fabric, Job(plan=plan))
+        outcome = run_on_fabric(client, fabric, Job([plan]))
     written = [{"dataset": dataset, "rows": rows} for dataset, rows in outcome.rows_written.items()]
     show_rows(written, as_json)

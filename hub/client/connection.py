@@ -10,7 +10,7 @@ from typing import Any, Self
 import httpx
 
 from hub.errors import Invalid, Unauthenticated, Unavailable, from_code, quoted
-from hub.settings import Settings
+from hub.settings import Settings, announced_url
 
 PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 FACT_FIELDS = "cursor at actor { name } action entity { id kind name } aspect { name version } data"
@@ -24,7 +24,7 @@ class Client:
 
     def __init__(self, url: str | None = None, token: str | None = None) -> None:
         settings = Settings()
-        own_url = _read(settings.url_file)
+        own_url = announced_url(settings.url_file)
         self.url = (url or settings.url or own_url).rstrip("/")
         if not self.url:
             raise Unavailable(f"No hub is running in {settings.home}. Start `weft serve`, or set WEFT_URL.")
@@ -57,6 +57,8 @@ class Client:
             raise Unavailable(
                 f"No hub answers at {self.url}: {cause}. Start `weft serve`, or check WEFT_URL."
             ) from None
+        if not isinstance(answer, dict) or "data" not in answer:
+            raise Unavailable(f"What answers at {self.url} is not a hub. Check WEFT_URL.")
         for failure in answer.get("errors", []):
             raise from_code(failure.get("extensions", {}).get("code", ""), failure["message"])
         data: dict[str, Any] = answer["data"]

@@ -12,7 +12,7 @@ from hub.client.connection import Client
 from hub.client.git import git
 from hub.client.local_spark import run_on_fabric
 from hub.errors import AlreadyExists, Conflict
-from hub.runtime.job import Job
+from hub.runtime.job import Job, Plan
 from hub.settings import bundled
 from hub.workflows.plan import compile_plan
 
@@ -61,8 +61,8 @@ def run_demo(client: Client, report: Report) -> tuple[list[dict[str, Any]], dict
                 report(f"[{number}/5] {OUTPUT} is on {fabric} already, and is left as it is.")
                 continue
             with _step(report, number, f"Running {WORKFLOW} on {fabric}, on a new Spark"):
-                job = Job(statements=_sample_orders(orders), plan=compile_plan(clone, WORKFLOW, fabric))
-                run_on_fabric(client, fabric, job)
+                seed = [] if fabric in _fabrics_with(client, INPUT) else [_sample_orders(orders)]
+                run_on_fabric(client, fabric, Job([*seed, compile_plan(clone, WORKFLOW, fabric)]))
     with _step(report, 5, f"Reading {OUTPUT} on prod, on another new Spark"):
         rows = run_on_fabric(client, "prod", Job(query=f"SELECT * FROM {OUTPUT} ORDER BY 1 LIMIT 20")).rows
     return rows, client.execute(JOINED)
@@ -94,12 +94,14 @@ def _push_project(client: Client, clone: Path) -> None:
     git(client, clone, "push", project["cloneUrl"], "main")
 
 
-def _sample_orders(count: int) -> list[str]:
-    rows = (bundled("examples") / "sample_orders.sql").read_text().format(count=count)
-    return [
-        "CREATE DATABASE IF NOT EXISTS shop",
-        f"CREATE TABLE IF NOT EXISTS {INPUT} USING parquet PARTITIONED BY (order_date) AS {rows}",
-    ]
+def _sample_orders(count: int) -> Plan:
+    """Written as a workflow's output is, so that an interrupted demo leaves nothing in the next one's way."""
+    return Plan(
+        {"orders": (bundled("examples") / "sample_orders.sql").read_text()},
+        {INPUT: "orders"},
+        {"count": count},
+        {},
+    )
 
 
 def _fabrics_with(client: Client, name: str) -> set[str]:

@@ -50,7 +50,7 @@ def _settings(client: Client, name: str, job: Job) -> dict[str, str]:
     return {
         "spark.ui.showConsoleProgress": "false",
         **fabric["spark"]["settings"],
-        **(job.plan.settings if job.plan else {}),
+        **{key: value for plan in job.plans for key, value in plan.settings.items()},
         "spark.hadoop.hive.metastore.uris": fabric["metastoreUri"],
     }
 

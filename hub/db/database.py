@@ -16,6 +16,9 @@ from hub.errors import Conflict, HubError, Invalid, LimitExceeded, Unavailable
 
 _CONNECT_SECONDS = 10
 _READ_SECONDS = 60
+# Every statement here is short and has an index. The planner would scan a small table such as the grants
+# for each row that it checks, and keep that plan as the table grows.
+_PLANNER = {"jit": "off", "enable_seqscan": "off"}
 _READERS = {"statement_timeout": f"{_READ_SECONDS}s"}
 
 
@@ -54,12 +57,13 @@ class Database:
 
     async def connect(self, **settings: str) -> asyncpg.Connection:
         try:
-            # JIT compilation only slows the hub's short statements.
             return await asyncpg.connect(
-                self._url, timeout=_CONNECT_SECONDS, server_settings={"jit": "off"} | settings
+                self._url, timeout=_CONNECT_SECONDS, server_settings=_PLANNER | settings
             )
-        except ValueError:
-            # The parser's own message may quote a part of the password.
+        except ValueError as error:
+            # The parser's own message may quote a part of the password. Those about TLS do not.
+            if "ssl" in str(error).lower() and isinstance(error, asyncpg.ClientConfigurationError):
+                raise Invalid(f"WEFT_DATABASE_URL's TLS options cannot be used: {error}") from None
             raise Invalid(
                 "WEFT_DATABASE_URL is malformed. Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
                 "with special characters percent-encoded."

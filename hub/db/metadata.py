@@ -1,8 +1,9 @@
 """What the tables of all features share."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import DateTime, MetaData, Row, Select, Text
+from sqlalchemy import ARRAY, ColumnElement, DateTime, MetaData, Row, Select, Text, any_, literal
 from sqlalchemy.dialects.postgresql import JSONB
 
 AnyRow = Row[*tuple[Any, ...]]
@@ -21,3 +22,9 @@ metadata = MetaData(
 SORTED_TEXT = Text(collation="C")
 DOCUMENT = JSONB(none_as_null=True)
 MOMENT = DateTime(timezone=True)
+
+
+def among(column: ColumnElement[Any], values: Iterable[Any]) -> ColumnElement[bool]:
+    """IN, as one array: the statement is the same for any number of values, and they have no limit."""
+    item_type = Text() if isinstance(column.type, Text) else column.type
+    return column == any_(literal(list(values), ARRAY(item_type)))

@@ -24,6 +24,8 @@ def check_changes(files: Sequence[tuple[str, str | None]]) -> Changes:
     changes: Changes = {}
     for path, text in files:
         parts, content = paths.split(path), None if text is None else text.encode()
+        if content is not None and any(paths.is_submodule_list(part) for part in parts):
+            raise Invalid("Git checks .gitmodules only in a push. Push that file with git.")
         if parts in changes:
             raise Invalid(f"The path {quoted(path)} is listed twice. List it once.")
         if content and len(content) > LARGEST_TEXT:
@@ -71,6 +73,10 @@ def _check_untouched_since(
     repository: Repository, base: str, tip: pygit2.Commit | None, changes: Changes
 ) -> None:
     read = repository.resolve(base) if base else None
+    if read and not str(read.id).startswith(base.lower()):
+        raise Invalid(
+            f"The base {quoted(base)} is a ref, which may have moved. Give the commit that you read."
+        )
     if read is None:
         raise NotFound(
             f"The base {quoted(base)} is not a commit of this project. Give the one that you read."

@@ -10,6 +10,7 @@ _LONGEST_PART = 255  # Bytes: what a clone's file system takes.
 
 # `.git` in every spelling that Windows or macOS takes for it.
 _GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
+_SUBMODULE_LIST = re.compile(r"(\.gitmodules|gitmod~\d|gi7eba~\d)[. ]*(:.*)?", re.IGNORECASE)
 _IGNORED_BY_MACOS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 
 
@@ -21,6 +22,10 @@ def split(path: str) -> tuple[str, ...]:
             "as in workflows/NAME/steps/STEP.sql."
         )
     return parts
+
+
+def is_submodule_list(name: str) -> bool:
+    return _SUBMODULE_LIST.fullmatch(_IGNORED_BY_MACOS.sub("", name)) is not None
 
 
 def _fault(path: str, parts: tuple[str, ...]) -> str | None:

@@ -62,7 +62,7 @@ class Context:
             return found
 
     async def load(
-        self, read: Callable[..., Awaitable[Mapping[K, V]]], key: K, *arguments: Hashable
+        self, read: Callable[..., Awaitable[Mapping[K, V]]], key: K, *arguments: Hashable, group: str = ""
     ) -> V | None:
         """One key's share of `read(tx, keys, *arguments)`, run once for all who ask in one turn."""
 
@@ -71,10 +71,11 @@ class Context:
                 found = await read(tx, set(keys), *arguments)
             return [found.get(key) for key in keys]
 
-        if (read, arguments) not in self._loaders:
+        loader = read, arguments, group
+        if loader not in self._loaders:
             # Nothing is cached, so a field after a mutation never shows what was true before it.
-            self._loaders[read, arguments] = DataLoader(batch, cache=False, max_batch_size=5000)
-        value: V | None = await self._loaders[read, arguments].load(key)
+            self._loaders[loader] = DataLoader(batch, cache=False, max_batch_size=5000)
+        value: V | None = await self._loaders[loader].load(key)
         return value
 
 

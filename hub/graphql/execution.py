@@ -18,10 +18,26 @@ from hub.graphql.context import Context
 log = logging.getLogger(__name__)
 
 
-class ParsedOnce(SchemaExtension):
+_MOST_REMEMBERED = 256
+_VALID: set[str] = set()
+
+
+class CheckedOnce(SchemaExtension):
+    """Clients repeat their queries, and parsing and validating take longer than a look-up."""
+
     def on_parse(self) -> Iterator[None]:
         self.execution_context.graphql_document = limits.parse(self.execution_context.query or "")
         yield
+
+    def on_validate(self) -> Iterator[None]:
+        context = self.execution_context
+        if context.query in _VALID:
+            context.pre_execution_errors = []
+        yield
+        if context.query and len(context.query) <= limits.LONGEST_CACHED and not context.pre_execution_errors:
+            if len(_VALID) >= _MOST_REMEMBERED:
+                _VALID.clear()
+            _VALID.add(context.query)
 
 
 class HubSchema(strawberry.Schema):

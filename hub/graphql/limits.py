@@ -29,7 +29,7 @@ MOST_VALUES = 500_000
 DEEPEST = 20
 HIGHEST_COST = 250_000
 
-_LONGEST_CACHED = 10_000
+LONGEST_CACHED = 10_000
 # A list with no `first` is guessed to hold this many.
 _LIST_SIZE = 4
 _INTROSPECTED_LIST_SIZE = 10
@@ -76,7 +76,7 @@ def parse(query: str) -> DocumentNode:
         raise LimitExceeded(
             f"A query has at most {LONGEST_QUERY} characters. Send large values as variables."
         )
-    return _parse_cached(query) if len(query) <= _LONGEST_CACHED else _parse(query)
+    return _parse_cached(query) if len(query) <= LONGEST_CACHED else _parse(query)
 
 
 def check_cost(schema: GraphQLSchema, document: DocumentNode, variables: dict[str, Any]) -> None:

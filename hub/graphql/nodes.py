@@ -39,7 +39,9 @@ class Node:
 
     @classmethod
     async def referenced(cls: type[N], info: Info, entity_id: UUID | None) -> N:
-        entity = await info.context.load(catalog.referenced, entity_id) if entity_id else None
+        assert entity_id
+        # A batch for each field, so that the number of statements does not depend on timing.
+        entity = await info.context.load(catalog.referenced, entity_id, group=info.field_name)
         assert entity, "entities are never removed, only marked as deleted"
         return cls.of(entity)
 

@@ -13,8 +13,16 @@ VIEW = "VIRTUAL_VIEW"
 
 _SCHEMA = "spark.sql.sources.schema"
 _PROVIDER = "spark.sql.sources.provider"
-_SENSITIVE = re.compile(r"secret|passw|pwd|token|credential|(access|account|api|private).?key|jaas", re.I)
-_URL_WITH_PASSWORD = re.compile(r"(secret|password|pwd|token|sig)=|://[^/@:]*:[^/@:]*@", re.I)
+_SENSITIVE = re.compile(
+    r"secret|passw|passphrase|pass$|pwd|token|credential|(access|account|api|private|encryption).?key|jaas"
+    r"|auth$|authorization|(^|[._-])sas([._-]|$)",
+    re.IGNORECASE,
+)
+_HOLDS_CREDENTIAL = re.compile(
+    r"(secret|password|pwd|token|sig|accountkey)=|://[^/@:]*+:[^@ ]{0,300}@"
+    r"|^jdbc:[^@]*+@|^(bearer|basic) \S+$|PRIVATE KEY-",
+    re.IGNORECASE,
+)
 _SPARK_TYPE_NAMES = {"byte": "tinyint", "short": "smallint", "integer": "int", "long": "bigint"}
 
 
@@ -35,7 +43,7 @@ def describe(table: Any) -> HiveMetastore:
 def masked(parameters: dict[str, str]) -> dict[str, str]:
     """Facts are kept for good, so credentials that people put in properties must not reach them."""
     return {
-        name: "***" if _SENSITIVE.search(name) or _URL_WITH_PASSWORD.search(value) else value
+        name: "***" if _SENSITIVE.search(name) or _HOLDS_CREDENTIAL.search(value) else value
         for name, value in parameters.items()
     }
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import random
+import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -18,6 +19,7 @@ from hub.aspects import store as aspect_store
 from hub.aspects.builtin.spark import Spark
 from hub.aspects.builtin.storage import Storage
 from hub.catalog import entities as catalog
+from hub.db.metadata import among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
@@ -25,6 +27,7 @@ from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import AlreadyExists, Invalid, Unavailable, quoted
 from hub.files import disk, locations
+from hub.files.roots import Roots
 from hub.metastore import databases, names
 from hub.metastore.schema import metastores
 from hub.settings import bundled
@@ -49,6 +52,7 @@ class Listeners(Protocol):
 class Fabrics:
     listeners: Listeners
     warehouses_folder: Path
+    reserved: Sequence[Path]
 
     async def create(
         self, session: Session, name: str, profile: str, warehouse: str | None, port: int | None
@@ -58,6 +62,9 @@ class Fabrics:
             async with session.write() as tx:
                 fabric = await catalog.create(tx, Kind.FABRIC, name)
                 storage = Storage.parse({"warehouse": warehouse or self._new_warehouse(fabric)})
+                if warehouse:
+                    self._check_warehouse(warehouse, storage)
+                await storage.check(tx, fabric.id)
                 await aspect_store.write(tx, fabric, storage)
                 await aspect_store.write(tx, fabric, _spark_settings(profile))
                 await _add_default_database(tx, fabric, storage.warehouse)
@@ -81,12 +88,20 @@ class Fabrics:
                 await self.listeners.open(Entity.of(row), row.port)
 
     async def addresses(self, tx: Transaction, fabric_ids: Collection[UUID]) -> dict[UUID, str]:
-        statement = select(metastores).join(entities).where(entities.c.id.in_(fabric_ids))
+        statement = select(metastores).join(entities).where(among(entities.c.id, fabric_ids))
         user = tx.caller.user_id
         rows = await tx.rows(
             statement.where(gate.permits(user, Privilege.USE) | gate.permits(user, Privilege.READ))
         )
         return {row.fabric_id: self.listeners.uri(row.port) for row in rows}
+
+    def _check_warehouse(self, given: str, storage: Storage) -> None:
+        if not given.startswith("/") and re.search("%[0-9a-fA-F]{2}", given):
+            raise Invalid(
+                "Spark does not decode a location, so write the warehouse without percent-encoding."
+            )
+        if not Roots(storage.roots, self.reserved).allow(locations.resolve(f"{storage.warehouse}/table")):
+            raise Invalid(f"{storage.warehouse} is among the hub's own files. Choose another folder.")
 
     def _new_warehouse(self, fabric: Entity) -> str:
         # A fabric that once had this name may have left its folder.

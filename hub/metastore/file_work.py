@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, delete, insert, select
+from sqlalchemy import ColumnElement, delete, insert, select, update
 
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.storage import Storage
@@ -92,6 +92,16 @@ class FileWork:
         await self._tx.run(insert(trash).values(id=item, table_id=table_id, origin=folder, folder=kept_at))
         if not in_place:
             await self._move(folder, kept_at)
+
+    async def sweep(self, table_id: UUID) -> None:
+        """Moves what a table left in place to the trash folder, once no query can be reading it."""
+        in_place = select(trash).where(trash.c.table_id == table_id, trash.c.folder == trash.c.origin)
+        for item in await self._tx.rows(in_place.with_for_update()):
+            root = self.roots.root_of(item.folder)
+            if root and disk.exists(item.folder) and not await is_in_use(self._tx, item.folder):
+                kept_at = f"{root}/{TRASH}/{item.id}"
+                await self._tx.run(update(trash).where(trash.c.id == item.id).values(folder=kept_at))
+                await self._move(item.folder, kept_at)
 
     async def undo(self) -> None:
         """Called once the transaction has failed. What cannot be done now, the hub's upkeep does."""

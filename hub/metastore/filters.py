@@ -34,9 +34,13 @@ _GRAMMAR = r"""
     DATE.3: /[0-9]{4}-[0-9]{2}-[0-9]{2}\b/
     INTEGER.2: /-?[0-9]+\b/
     KEY: /\w+/
-    STRING: /"(?:[^"\\]|\\.)*+"/s | /'(?:[^'\\]|\\.)*+'/s
     %ignore /\s+/
 """
+
+# In Hive a backslash shields the next character, and stays. Spark escapes nothing, so when a value ends in
+# a backslash, only the second reading parses.
+_HIVES_STRING = r"""STRING: /"(?:[^"\\]|\\.)*+"/s | /'(?:[^'\\]|\\.)*+'/s"""
+_SPARKS_STRING = """STRING: /"[^"]*+"/ | /'[^']*+'/"""
 
 Condition = ColumnElement[bool]
 
@@ -57,16 +61,19 @@ def compile_filter(text: str, keys: Sequence[PartitionKey]) -> Condition:
         return true()
     if len(text) > LONGEST:
         raise LimitExceeded(f"A partition filter has at most {LONGEST} characters. Shorten it.")
-    try:
-        tree = _parser().parse(text)
-    except UnexpectedInput as error:
-        raise Invalid(f"The partition filter {quoted(text)} has a syntax error at {error.column}.") from None
-    return _Compiler({key.name: key for key in keys}).condition(tree, 0)
+    for string_rule in (_HIVES_STRING, _SPARKS_STRING):
+        try:
+            tree = _parser(string_rule).parse(text)
+        except UnexpectedInput as error:
+            column = error.column
+            continue
+        return _Compiler({key.name: key for key in keys}).condition(tree, 0)
+    raise Invalid(f"The partition filter {quoted(text)} has a syntax error at column {column}.")
 
 
 @cache
-def _parser() -> Lark:
-    return Lark(_GRAMMAR, start="any", parser="lalr")
+def _parser(string_rule: str) -> Lark:
+    return Lark(_GRAMMAR + string_rule, start="any", parser="lalr")
 
 
 @dataclass

@@ -14,7 +14,7 @@ from sqlalchemy import ARRAY, ColumnElement, LargeBinary, Text, any_, func, lite
 from sqlalchemy.dialects.postgresql import insert
 from thrift.Thrift import TType
 
-from hub.db.metadata import AnyRow
+from hub.db.metadata import AnyRow, among
 from hub.entities.session import Transaction
 from hub.files import locations
 from hub.metastore import codec, names
@@ -35,7 +35,7 @@ def usual_place(table: StoredTable, name: str) -> str:
 
 
 def named(partition_names: Iterable[str]) -> ColumnElement[bool]:
-    return _P.name == any_(literal(list(partition_names), ARRAY(Text)))
+    return among(_P.name, partition_names)
 
 
 async def read(

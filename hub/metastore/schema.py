@@ -106,7 +106,7 @@ trash = Table(
     "trash",
     metadata,
     Column("id", Uuid, primary_key=True),
-    Column("table_id", ForeignKey("entities.id"), nullable=False),
+    Column("table_id", ForeignKey("entities.id"), nullable=False, index=True),
     Column("origin", Text, nullable=False),
     Column("folder", Text, nullable=False),
     Column("since", MOMENT, nullable=False, server_default=func.now(), index=True),

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import uuid4
 
-from sqlalchemy import ARRAY, ColumnElement, Text, any_, insert, literal, update
+from sqlalchemy import ColumnElement, insert, update
 
 from hub.aspects import store as aspect_store
+from hub.db.metadata import among
 from hub.entities import store
 from hub.entities.kinds import TABLE_NAME
 from hub.entities.session import Transaction
@@ -35,7 +36,7 @@ async def get(ms: Metastore, name: str) -> Encoded:
 
 async def get_many(ms: Metastore, database: str, table_names: Sequence[str]) -> Encoded:
     wanted = [name for table in table_names if TABLE_NAME.allows(name := names.table(database, table))]
-    statement = lookup.READABLE_TABLES.where(entities.c.key == any_(literal(wanted, ARRAY(Text))))
+    statement = lookup.READABLE_TABLES.where(among(entities.c.key, wanted))
     async with ms.session.read() as tx:
         rows = await tx.rows(statement.order_by(entities.c.key), ms.scope)
     return codec.struct_list([row.encoded for row in rows])
@@ -93,7 +94,9 @@ async def alter(ms: Metastore, name: str, table: Any, context: Mapping[str, str]
         await _prepare_folder(files, table, context, old.hive)
         await _save(tx, entity, table)
         if is_repointed and old_place and old.hive.tableType == MANAGED and context.get(RETIRE_OLD_LOCATION):
-            await files.discard(old_place, old.id, in_place=True)
+            # Spark refuses to create a table whose usual place holds files, so that one cannot stay.
+            is_usual = old_place == _usual_place(database, old.hive)
+            await files.discard(old_place, old.id, in_place=not is_usual)
 
 
 async def drop(ms: Metastore, name: str, *, delete_data: bool) -> None:
@@ -109,6 +112,7 @@ async def remove(ms: Metastore, tx: Transaction, files: FileWork, name: str, *, 
     if delete_data and table.hive.tableType == MANAGED:
         for location in filter(None, [data_location(table.hive), *await partition_rows.placed(tx, table)]):
             await files.discard(location, table.id)
+        await files.sweep(table.id)
 
 
 def _check_alteration(old: Any, new: Any, context: Mapping[str, str]) -> None:

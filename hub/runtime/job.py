@@ -18,10 +18,9 @@ class Plan:
 
 @dataclass(frozen=True)
 class Job:
-    """Statements, then a workflow, then a query. Each may be left out."""
+    """Workflows in turn, then a query. Either may be left out."""
 
-    statements: list[str] = field(default_factory=list)
-    plan: Plan | None = None
+    plans: list[Plan] = field(default_factory=list)
     query: str | None = None
 
 

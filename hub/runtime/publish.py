@@ -51,11 +51,13 @@ class Publisher:
             database, name = dataset.split(".")
             existing = self._existing(database, name)
             table = existing or self._new_table(database, name)
+            old_folder = table.getSd().getLocation()
             # From here on the folder is kept, since a call that fails may still have been carried out.
             self._point(table, *self._staged.pop(dataset))
             if existing:
                 context = self._api.EnvironmentContext({"weft.retire.old.location": "true"})
                 self._client.alter_table_with_environmentContext(database, name, table, context)
+                self._close_to_writers(old_folder)
             else:
                 self._client.createTable(table)
 
@@ -65,6 +67,17 @@ class Publisher:
             path = self._jvm.org.apache.hadoop.fs.Path(folder)
             path.getFileSystem(self._hadoop).delete(path, True)
         self._client.close()
+
+    def _close_to_writers(self, folder: str) -> None:
+        """A session that has cached the old location would append there unseen. This makes it fail instead.
+
+        Spark writes through a folder named `_temporary`, and its readers ignore a file of that name.
+        """
+        path = self._jvm.org.apache.hadoop.fs.Path(folder, "_temporary")
+        files = path.getFileSystem(self._hadoop)
+        if files.exists(path.getParent()):
+            files.delete(path, True)
+            files.createNewFile(path)
 
     def _existing(self, database: str, name: str) -> Any:
         if not self._client.tableExists(database, name):

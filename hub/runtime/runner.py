@@ -22,10 +22,7 @@ class _Failed(Exception):
 
 def run_job(spark: SparkSession, job: Job) -> Outcome:
     try:
-        with _failing_as("A statement"):
-            for statement in job.statements:
-                spark.sql(statement)
-        rows_written = _run_workflow(spark, job.plan) if job.plan else {}
+        rows_written = {name: rows for plan in job.plans for name, rows in _run_workflow(spark, plan).items()}
         with _failing_as("The query"):
             rows = _rows_of(spark.sql(job.query)) if job.query else []
     except _Failed as failure:

@@ -1,6 +1,7 @@
 """Starts the hub's parts in order, and stops them in reverse."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, closing
@@ -16,7 +17,7 @@ from hub.graphql.context import Services
 from hub.hms_thrift.listeners import ThriftListeners
 from hub.server import http, upkeep
 from hub.server.wiring import wire
-from hub.settings import Settings
+from hub.settings import Settings, announcing
 
 
 async def serve(
@@ -34,15 +35,17 @@ async def serve(
         try:
             services = await _start_services(settings, stack)
             url = http.local_url(listener)
-            settings.url_file.write_text(url + "\n")
+            stack.enter_context(announcing(settings.url_file, url))
         except OSError as error:
             raise Unavailable(
                 f"The hub cannot use {error.filename or settings.home}: {error.strerror}. "
                 "Set WEFT_HOME to a folder that this user may write in."
             ) from None
-        stack.callback(settings.url_file.unlink, missing_ok=True)
 
         server = http.HttpServer(services)
+        # A page of entities makes many short-lived objects, and by default sets off many collections.
+        gc.freeze()
+        gc.set_threshold(50_000)
         serving = asyncio.create_task(server.serve([listener]))
         async with _in_background(upkeep.keep_up(services)), _in_background(when_ready(url)):
             await asyncio.wait(

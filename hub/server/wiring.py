@@ -16,7 +16,7 @@ from hub.settings import Settings
 
 
 def wire(settings: Settings, database: Database, listeners: Listeners) -> Services:
-    fabrics = Fabrics(listeners, settings.warehouses_folder)
+    fabrics = Fabrics(listeners, settings.warehouses_folder, settings.own_files)
 
     async def open_or_close_port(entity: Entity) -> None:
         if entity.kind is Kind.FABRIC:

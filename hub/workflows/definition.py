@@ -1,12 +1,14 @@
 """The TOML files of a workflow."""
 
+import json
 import tomllib
 from datetime import date
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     StrictBool,
@@ -20,6 +22,19 @@ from hub.errors import Invalid
 M = TypeVar("M", bound=BaseModel)
 
 Value = StrictBool | StrictInt | StrictFloat | str | Annotated[date, Field(strict=True)]
+
+
+def _as_properties(table: Any) -> Any:
+    """TOML reads an unquoted `spark.sql.x = 1` as tables within tables."""
+    if not isinstance(table, dict):
+        return table
+    properties: dict[str, Any] = {}
+    for key, value in table.items():
+        if isinstance(value, dict):
+            properties |= {f"{key}.{inner}": text for inner, text in _as_properties(value).items()}
+        else:
+            properties[key] = json.dumps(value) if isinstance(value, bool | int | float) else value
+    return properties
 
 
 class _Table(BaseModel):
@@ -42,7 +57,7 @@ class FabricConfig(_Table):
     """config/FABRIC.toml."""
 
     parameters: dict[str, Value] = {}
-    spark: dict[str, StrictBool | StrictInt | StrictFloat | str] = {}
+    spark: Annotated[dict[str, str], BeforeValidator(_as_properties)] = {}
 
 
 def parse_toml(model: type[M], path: str, text: str) -> M:

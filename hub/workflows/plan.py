@@ -28,10 +28,8 @@ def compile_plan(checkout: Path, workflow: str, fabric: str) -> Plan:
     definition = parse_toml(Definition, *read(folder / "workflow.toml"))
     configs = [file for file in folder.glob("config/*") if file.name.lower() == f"{fabric.lower()}.toml"]
     config = parse_toml(FabricConfig, *read(configs[0])) if configs else FabricConfig()
-    if unknown := sorted(config.parameters.keys() - definition.parameters.keys()):
-        raise Invalid(
-            f"{read(configs[0])[0]}: {quoted(unknown[0])} is not under [parameters] in workflow.toml."
-        )
+    for name, value in config.parameters.items():
+        _check_override(read(configs[0])[0], name, value, definition.parameters.get(name))
 
     steps: dict[str, Step] = {}
     for file in sorted(file for file in folder.glob("steps/[!.]*") if file.suffix.lower() == ".sql"):
@@ -43,11 +41,16 @@ def compile_plan(checkout: Path, workflow: str, fabric: str) -> Plan:
         steps={name: steps[name].sql for name in _in_order(steps, parameters)},
         outputs=_outputs(f"{folder_of(workflow)}/workflow.toml", definition, steps),
         parameters=parameters,
-        settings={
-            key: str(value).lower() if isinstance(value, bool) else str(value)
-            for key, value in config.spark.items()
-        },
+        settings=config.spark,
     )
+
+
+def _check_override(path: str, name: str, value: Value, default: Value | None) -> None:
+    if default is None:
+        raise Invalid(f"{path}: {quoted(name)} is not under [parameters] in workflow.toml.")
+    if type(value) is not type(default) and {type(value), type(default)} != {int, float}:
+        wanted = f"{type(default).__name__}, as in workflow.toml"
+        raise Invalid(f"{path}: {quoted(name)} is of type {type(value).__name__}. Make it {wanted}.")
 
 
 def _in_order(steps: Mapping[str, Step], parameters: Mapping[str, Value]) -> list[str]:

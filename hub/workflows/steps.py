@@ -15,6 +15,9 @@ from hub.errors import Invalid
 # It warns of each statement that it takes for a bare command, and those are refused below.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
 
+# Spark's own, plus the `column:path` syntax for variants that Spark 4 shares with it.
+_DIALECT = "databricks"
+
 
 @dataclass(frozen=True)
 class Step:
@@ -29,7 +32,7 @@ def parse_step(name: str, path: str, sql: str) -> Step:
     if not re.fullmatch(r"\w+", name, re.ASCII):
         raise Invalid(f"{path}: a step's name has only ASCII letters, digits and '_'. Rename the file.")
     try:
-        query = normalize_identifiers(_only_query(path, sql), dialect="spark")
+        query = normalize_identifiers(_only_query(path, sql), dialect=_DIALECT)
         # A common table expression is a scope, not a table, so it is not taken for a step.
         sources = [source for scope in traverse_scope(query) for source in scope.sources.values()]
     except ParseError as error:
@@ -45,7 +48,7 @@ def parse_step(name: str, path: str, sql: str) -> Step:
 
 
 def _only_query(path: str, sql: str) -> exp.Expr:
-    statements = [s for s in sqlglot.parse(sql, dialect="spark") if s and not isinstance(s, exp.Semicolon)]
+    statements = [s for s in sqlglot.parse(sql, dialect=_DIALECT) if s and not isinstance(s, exp.Semicolon)]
     if len(statements) != 1 or not isinstance(statements[0], exp.Query | exp.Values):
         raise Invalid(f"{path}: a step is one SELECT. Outputs are declared in workflow.toml.")
     return statements[0]

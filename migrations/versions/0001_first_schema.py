@@ -104,7 +104,7 @@ CREATE TABLE grants (
     FOREIGN KEY(entity_id) REFERENCES entities (id),
     FOREIGN KEY(fabric_id) REFERENCES entities (id)
 );
-CREATE INDEX grants_entity_id_idx ON grants (entity_id);
+CREATE INDEX grants_on_entity ON grants (entity_id, principal_id);
 CREATE UNIQUE INDEX grants_once
     ON grants (principal_id, entity_id, privilege, coalesce(fabric_id, entity_id));
 
@@ -200,6 +200,7 @@ CREATE TABLE trash (
     FOREIGN KEY(table_id) REFERENCES entities (id)
 );
 CREATE INDEX trash_since_idx ON trash (since);
+CREATE INDEX trash_table_id_idx ON trash (table_id);
 
 INSERT INTO fact_head (position, at) VALUES (0, now());
 

@@ -38,6 +38,21 @@ def test_a_fabric_with_a_bad_setting_is_not_made(hub, admin, wrong):
     assert hub.last_position() == position
 
 
+def test_a_warehouse_cannot_be_another_fabrics_or_the_hubs_own(hub, admin, fabric, other_fabric, tmp_path):
+    for taken in (
+        fabric.warehouse,
+        fabric.warehouse / "in",
+        hub.home / "repositories",
+        f"file://{tmp_path}/a%20b",
+    ):
+        with pytest.raises(Refusal, match="INVALID"):
+            admin(CREATE_FABRIC, input={"name": unique("fabric"), "warehouse": str(taken)})
+    with pytest.raises(Refusal, match=f"INVALID.*{fabric.name}"):
+        admin.do(
+            "PutAspect", entity=other_fabric.id, name="storage", document={"warehouse": str(fabric.warehouse)}
+        )
+
+
 @pytest.mark.parametrize("create", ["CreateFabric", "CreateProject", "CreateUser"])
 def test_malformed_and_duplicate_names_are_refused_and_change_nothing(hub, admin, create):
     name = unique("name")

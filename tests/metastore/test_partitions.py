@@ -15,7 +15,21 @@ from hub.metastore import names
 from tests.support.hive import folder, new_database, partition, put_file, table
 
 NULL = "__HIVE_DEFAULT_PARTITION__"
-STRINGS = ['7" disc', "o'clock", "a\\b", "c++17", "ccc", "v1.0", "v1x0", "f(x", "EU", "eu", "a\0b", "é"]
+STRINGS = [
+    '7" disc',
+    "o'clock",
+    "a\\b",
+    "c++17",
+    "ccc",
+    "v1.0",
+    "v1x0",
+    "f(x",
+    "EU",
+    "eu",
+    "a\0b",
+    "é",
+    "dir\\",
+]
 NUMBERS = [-(2**63), -10, -1, 0, 9, 10, 100, 2**63 - 1]
 SIGNS = {
     "=": operator.eq,
@@ -56,6 +70,7 @@ def filtered(fabric):
         ("s", 's = "o\'clock"', ["o'clock"]),
         ("s", 's = "a\\b"', ["a\\b"]),
         ("s", 's = "EU"', ["EU"]),
+        ("s", 's = "dir\\" or s = "eu"', ["dir\\", "eu"]),
         ("s", 's = ""', []),
         ("s", 's like "c++.*"', ["c++17"]),
         ("s", 's like ".*(x"', ["f(x"]),

@@ -96,6 +96,12 @@ def test_long_and_non_ascii_text_round_trips(fabric, admin, hms, db):
 
 def test_credentials_in_properties_reach_the_client_but_no_fact(hub, hms, db):
     secrets = {"fs.s3a.secret.key": "hunter2", "url": "jdbc:postgresql://db/x?password=hunter2"}
+    secrets |= {
+        "pass": "hunter2",
+        "h": "Bearer hunter2",
+        "o": "jdbc:oracle:thin:a/hunter2@h",
+        "u": "x://u:hunter2:x@h",
+    }
     hms.create_table(table(db, "t", parameters=secrets))
     assert secrets.items() <= hms.get_table(db, "t").parameters.items()
     assert not hub.sql("SELECT 1 FROM facts WHERE data::text LIKE '%hunter2%'")

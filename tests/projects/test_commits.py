@@ -69,6 +69,10 @@ def test_a_stale_base_merges_other_files_and_conflicts_on_the_same(project):
         project.save({"b": "2", "d": "2"}, base=first)
     with pytest.raises(Refusal, match="NOT_FOUND"):
         project.save({"d": "2"}, base="0" * 40)
+    with pytest.raises(Refusal, match=r"INVALID.*ref"):
+        project.save({"b": "2"}, base="main")
+    with pytest.raises(Refusal, match=r"INVALID.*content"):
+        project.hub.admin.do("CommitFiles", project=project.name, message="Forgot", files=[{"path": "a"}])
     assert project.files() == {"a": "1", "b": "1", "c": "1"}
     assert project.save({"a": "1"}) == tip
 
@@ -87,8 +91,8 @@ def test_content_is_exact_and_the_commit_is_the_callers(project):
 @pytest.mark.parametrize(
     "path",
     ["../x", "a/../../x", "/etc/x", "C:/x", "", "a//b", "./a", "a/", ".git/config", "a/.GIT/x", "git~1/x", ".git. /x",
-     ".g\u200cit/x", "a\\b", "a\0b", "a\nb", "a/" * 40 + "b", "x" * 300, "file/inside", "folder"],
-    ids=range(20),
+     ".g\u200cit/x", "a\\b", "a\0b", "a\nb", "a/" * 40 + "b", "x" * 300, "file/inside", "folder", ".gitmodules"],
+    ids=range(21),
 )  # fmt: skip
 def test_a_bad_path_is_refused_and_changes_nothing(project, path):
     before = {"file": "", "folder/a": ""}

@@ -52,6 +52,7 @@ def test_after_a_kill_the_hub_starts_again_with_its_data_token_and_addresses(new
     fabric, token = Fabric(hub), hub.admin.token
     database = new_database(fabric.connect())
     hub.stop(signal.SIGKILL)
+    assert_refused(hub.cli("whoami"), "UNAVAILABLE", "No hub is running")
     if postgres_too:
         os.kill(postmaster(hub), signal.SIGKILL)
     hub.start()

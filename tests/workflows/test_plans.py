@@ -7,8 +7,8 @@ from tests.support.repos import write_files
 CLEAN = {
     "workflow.toml": '[parameters]\nleast = 1\n\n[outputs.total]\ndataset = "Shop.Total"\n',
     "steps/total.sql": "WITH Big AS (SELECT * FROM KEPT) SELECT sum(n) FROM big -- é\n",
-    "steps/kept.sql": "SELECT n FROM shop.numbers JOIN range(3) WHERE n > :least;\n",
-    "config/prod.toml": '[parameters]\nleast = 5\n[spark]\n"spark.sql.ansi.enabled" = false\n',
+    "steps/kept.sql": "SELECT n, details:size FROM shop.numbers JOIN range(3) WHERE n > :least;\n",
+    "config/prod.toml": "[parameters]\nleast = 5\n[spark]\nspark.sql.ansi.enabled = false\n",
 }
 
 
@@ -48,6 +48,7 @@ def test_files_saved_on_windows_give_the_same_plan(tmp_path):
         ("workflow.toml", '[outputs.total]\ndataset = "total"', "outputs.total.dataset"),
         ("workflow.toml", '[parameters]\nleast = 1\n[outputs.x]\ndataset = "a.b"', "'x' is not a step"),
         ("workflow.toml", '[outputs.total]\ndataset = "a.b"\nmode = "apend"', "outputs.total.mode"),
+        ("config/prod.toml", '[parameters]\nleast = "1"', "'least' is of type str"),
         ("config/prod.toml", "[parameters]\nlest = 1", "config/prod.toml: 'lest'"),
     ],
 )

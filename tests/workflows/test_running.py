@@ -16,7 +16,7 @@ def output():
 
 def run(spark, outputs, **parameters):
     steps = {f"step_{n}": sql for n, sql in enumerate(outputs.values())}
-    return run_job(spark, Job(plan=Plan(steps, dict(zip(outputs, steps, strict=True)), parameters, {})))
+    return run_job(spark, Job([Plan(steps, dict(zip(outputs, steps, strict=True)), parameters, {})]))
 
 
 def rows(spark, name):
@@ -29,7 +29,7 @@ def test_the_example_gives_its_expected_rows(spark):
     schema = "order_id LONG, customer_id LONG, status STRING, amount DECIMAL(10, 2), order_date DATE"
     spark.sql("CREATE DATABASE shop")
     spark.read.csv(str(case / "shop.orders.csv"), schema, header=True).write.saveAsTable("shop.orders")
-    outcome = run_job(spark, Job(plan=compile_plan(CHECKOUT / "examples/shop", "daily_revenue", "test")))
+    outcome = run_job(spark, Job([compile_plan(CHECKOUT / "examples/shop", "daily_revenue", "test")]))
     assert outcome.rows_written == {"shop.daily_revenue": 2}
     expected = list(csv.reader((case / "shop.daily_revenue.csv").read_text().splitlines()))[1:]
     assert sorted(list(map(str, row)) for row in rows(spark, "shop.daily_revenue")) == expected
@@ -79,3 +79,25 @@ def test_a_table_of_another_kind_is_not_replaced(spark, output):
     spark.sql(f"CREATE TABLE {output} USING parquet PARTITIONED BY (k) AS SELECT 1 AS a, 2 AS k")
     assert "is not a managed Parquet table" in run(spark, {output: "SELECT 9 AS a"}).error
     assert rows(spark, output) == [(1, 2)]
+
+
+def test_after_runs_spark_can_still_overwrite_and_drop_the_table(spark, spark_fabric, output):
+    database = output.split(".")[0]
+    spark.sql(f"CREATE DATABASE {database}")
+    spark.range(1).write.saveAsTable(output)
+    for _ in range(2):
+        run(spark, {output: "SELECT 9 AS a"})
+    spark.catalog.refreshTable(output)
+    spark.range(2).write.mode("overwrite").saveAsTable(output)
+    assert len(rows(spark, output)) == 2
+    spark.sql(f"DROP DATABASE {database} CASCADE")
+    assert not (spark_fabric.warehouse / f"{database}.db").exists()
+
+
+def test_an_insert_from_a_session_that_missed_the_switch_fails_instead_of_vanishing(spark, output):
+    run(spark, {output: "SELECT 1 AS a"})
+    assert rows(spark, output) == [(1,)]
+    run(spark, {output: "SELECT 2 AS a"})
+    with pytest.raises(Exception, match="_temporary"):
+        spark.sql(f"INSERT INTO {output} VALUES (3)")
+    assert rows(spark, output) == [(2,)]

@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import strawberry
+
 from hub.catalog import entities as catalog
 from hub.entities.kinds import Kind
+from hub.errors import Invalid
 from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, Query, field, input_type
 from hub.graphql.git_types import Commit, File
@@ -24,7 +27,7 @@ class FileChange:
 
     path: str
     """From the repository's root."""
-    content: str | None = None
+    content: str | None = strawberry.UNSET
     """The whole new text. Null deletes the file."""
 
 
@@ -51,6 +54,8 @@ async def create_project(info: Info, input: CreateProjectInput) -> Project:
 @field(Mutation, returns=Commit)
 async def commit_files(info: Info, input: CommitFilesInput) -> Any:
     """Makes one commit on the default branch, as the caller. If it would change nothing, gives the tip."""
+    if any(file.content is strawberry.UNSET for file in input.files):
+        raise Invalid("A file has no `content`. Give its text, or null to delete it.")
     files = [(file.path, file.content) for file in input.files]
     projects, session = info.context.services.projects, info.context.session
     return await projects.commit_files(session, input.project, input.base, input.message, files)
