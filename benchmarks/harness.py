@@ -1,41 +1,57 @@
-"""What the benchmarks share: a scratch Postgres, hubs on it, and fair timing."""
+"""What the benchmarks share: a scratch Postgres, and fair timing."""
 
 import os
 import platform
+import secrets
 import signal
+import socket
 import statistics
+import subprocess
 import tempfile
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from hub.db.private_cluster import PrivateCluster
-from tests.support.hubs import Hub, run_sql, unique
+from hub.db.programs import find_programs
+from tests.support.hubs import run_sql, unique, wait_for
 
 
 @contextmanager
-def scratch_hubs():
-    """Gives a function that starts a hub, each on its own database in one Postgres."""
+def scratch_postgres():
+    """A folder, and a function that gives a new database's URL. It is on TCP, the only way that Java takes."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="weft-", dir="/tmp") as name:
-        folder, hubs = Path(name), []
-
-        def url(database):
-            return f"postgresql:///{database}?host={folder}/postgres/cluster&port=5432&user=weft"
-
-        def start():
-            database = unique("hub")
-            run_sql(url("postgres"), f"CREATE DATABASE {database}")
-            hubs.append(Hub(folder / database, url(database)))
-            return hubs[-1].start()
-
+        folder, password = Path(name), secrets.token_hex()
         with closing(PrivateCluster(folder / "postgres")) as cluster:
             cluster.start()
+            run_sql(cluster.url, f"ALTER USER weft PASSWORD '{password}'")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+
+        def url(database):
+            return f"postgresql://weft:{password}@127.0.0.1:{port}/{database}"
+
+        def new_database():
+            run_sql(url("postgres"), f"CREATE DATABASE {(database := unique('bench'))}")
+            return url(database)
+
+        data = folder / "postgres/cluster/data"
+        (data / "pg_hba.conf").write_text("host all weft 127.0.0.1/32 scram-sha-256\n")
+        for parent in (folder, folder / "postgres"):
+            parent.chmod(0o711)
+        command = [find_programs(None) / "postgres", "-D", data, "-p", str(port), "-h", "127.0.0.1", "-k", ""]
+        with subprocess.Popen(command, user=data.stat().st_uid, cwd="/", stderr=subprocess.DEVNULL) as server:
             try:
-                yield start
+                wait_for(
+                    lambda: (
+                        (data / "postmaster.pid").exists()
+                        and "ready" in (data / "postmaster.pid").read_text()
+                    )
+                )
+                yield folder, new_database
             finally:
-                for hub in hubs:
-                    hub.stop()
+                server.send_signal(signal.SIGINT)
 
 
 def medians(*calls, rounds, warm_up=10):

@@ -16,6 +16,7 @@ class Settings(BaseSettings):
 
     home: Path = Path("~/.weft")
     database_url: SecretStr | None = None
+    public_host: str | None = None
     url: str | None = None
     token: SecretStr | None = None
 
@@ -34,6 +35,10 @@ class Settings(BaseSettings):
     @property
     def secret_key_file(self) -> Path:
         return self.home / "secret.key"
+
+    @property
+    def authority_file(self) -> Path:
+        return self.home / "authority.pem"
 
     @property
     def url_file(self) -> Path:
@@ -55,13 +60,15 @@ class Settings(BaseSettings):
     @property
     def own_files(self) -> list[Path]:
         """What no table may claim, even under a storage root that holds the home."""
-        return [
+        own = [
             self.admin_token_file,
             self.secret_key_file,
+            self.authority_file,
             self.url_file,
             self.postgres_folder,
             self.repositories_folder,
         ]
+        return [path.resolve() for path in own]
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from hub.db.private_cluster import PrivateCluster
+from tests.support import reference_hms
 from tests.support.access import create
 from tests.support.hive import Fabric, new_database
 from tests.support.hubs import Hub, run_sql, unique
@@ -143,3 +144,10 @@ def schema(admin):
 def dataset(admin, schema):
     """The id of a new dataset, named `t` in the schema."""
     return create(admin, "Dataset", f"{schema}.t")
+
+
+@pytest.fixture(scope="session")
+def apache(short_folder):
+    """The URI of a real Apache Hive Metastore."""
+    yield reference_hms.start(short_folder / "apache")
+    reference_hms.stop(short_folder / "apache")

@@ -1,6 +1,5 @@
 """The user `admin`, whom the first start makes."""
 
-import os
 from pathlib import Path
 from uuid import UUID
 
@@ -14,6 +13,7 @@ from hub.entities.kinds import Kind
 from hub.entities.session import THE_HUB, Caller, Session
 from hub.entities.store import HUB_ID
 from hub.entities.tables import entities
+from hub.secrets.private_files import create_once
 
 ADMIN_ID = UUID("00000000-0000-4000-8000-000000000001")
 
@@ -30,14 +30,13 @@ async def set_up(database: Database, token_file: Path) -> None:
             await grants.give(tx, ADMIN_ID, Privilege.ADMIN, HUB_ID)
         if not await tokens.was_issued(tx, _read(token_file)):
             _, secret = await tokens.issue(tx, ADMIN_ID, token_file.name)
-            _write_privately(token_file, secret)
+            _replace(token_file, secret)
 
 
 def _read(file: Path) -> str:
     return file.read_text(errors="replace").strip() if file.exists() else ""
 
 
-def _write_privately(file: Path, secret: str) -> None:
+def _replace(file: Path, secret: str) -> None:
     file.unlink(missing_ok=True)
-    with open(file, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-        stream.write(secret + "\n")
+    create_once(file, f"{secret}\n".encode())

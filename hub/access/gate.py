@@ -13,6 +13,7 @@ from sqlalchemy import (
     FromClause,
     Uuid,
     any_,
+    bindparam,
     exists,
     func,
     literal,
@@ -24,6 +25,7 @@ from sqlalchemy import (
 
 from hub.access.tables import grants, memberships
 from hub.db.metadata import AnySelect
+from hub.db.prepared import Prepared
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import HUB_ID, Entity
@@ -141,8 +143,8 @@ def gives(privilege: Privilege) -> ColumnElement[bool]:
 async def allowed(
     tx: Transaction, privilege: Privilege, entity_id: UUID, fabric_id: UUID | None = None
 ) -> bool:
-    holds = permits(tx.caller.user_id, privilege, fabric=fabric_id)
-    return bool(await tx.value(select(holds).select_from(entities).where(entities.c.id == entity_id)))
+    values = {"user": tx.caller.user_id, "entity": entity_id, "fabric": fabric_id}
+    return bool(await tx.fetch(*_question(privilege, fabric_id is not None).bind(values)))
 
 
 async def require(
@@ -159,6 +161,13 @@ async def require_on_hub(tx: Transaction, privilege: Privilege) -> None:
 
 def refusal(tx: Transaction, privilege: Privilege, what: str) -> Forbidden:
     return Forbidden(f"User '{tx.caller.name}' lacks `{privilege}` on {what}. Ask an admin to grant it.")
+
+
+@_built_once
+def _question(privilege: Privilege, is_on_a_fabric: bool) -> Prepared:
+    fabric = bindparam("fabric", type_=Uuid) if is_on_a_fabric else None
+    holds = permits(bindparam("user", type_=Uuid), privilege, fabric=fabric)
+    return Prepared(select(entities.c.id).where(entities.c.id == bindparam("entity"), holds))
 
 
 def _expression(value: Id) -> ColumnElement[Any]:

@@ -8,6 +8,7 @@ from sqlalchemy.dialects.postgresql import insert
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.access.tables import grants
+from hub.entities import store
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
 
@@ -22,7 +23,7 @@ async def give(
         tx.record(
             "granted",
             entity_id,
-            {"principal": str(principal_id), "privilege": privilege},
+            await _details(tx, principal_id, privilege),
             fabric_id=fabric_id,
         )
 
@@ -38,7 +39,7 @@ async def take(
         tx.record(
             "revoked",
             entity_id,
-            {"principal": str(principal_id), "privilege": privilege},
+            await _details(tx, principal_id, privilege),
             fabric_id=fabric_id,
         )
     return removed
@@ -48,3 +49,12 @@ async def give_to_creator(tx: Transaction, entity: Entity, fabric_id: UUID | Non
     """Whoever makes something may manage it. What they make on a fabric gives them nothing on another."""
     if tx.caller.user_id and not await gate.allowed(tx, Privilege.WRITE, entity.id, fabric_id):
         await give(tx, tx.caller.user_id, Privilege.ADMIN, entity.id, fabric_id)
+
+
+async def _details(tx: Transaction, principal_id: UUID, privilege: Privilege) -> dict[str, str]:
+    principal = await store.get(tx, principal_id)
+    return {
+        "principal": str(principal_id),
+        "name": f"{principal.kind}:{principal.name}",
+        "privilege": privilege,
+    }

@@ -1,7 +1,6 @@
 """Whether the other end of a loopback connection runs as the hub's own OS user."""
 
 import os
-import socket
 import struct
 import subprocess
 import sys
@@ -22,7 +21,8 @@ def is_own_user(client: Address, server: Address) -> bool:
 
 def _found_in_proc(client: Address, server: Address) -> bool:
     # Java reaches IPv4 addresses through IPv6 sockets.
-    for table, prefix in (("tcp", b""), ("tcp6", bytes(10) + b"\xff\xff")):
+    tables = [("tcp6", b"")] if ":" in client[0] else [("tcp", b""), ("tcp6", bytes(10) + b"\xff\xff")]
+    for table, prefix in tables:
         wanted = f" {_as_in_proc(prefix, client)} {_as_in_proc(prefix, server)} {_ESTABLISHED} "
         with suppress(FileNotFoundError), Path("/proc/net", table).open() as rows:
             for row in rows:
@@ -34,7 +34,7 @@ def _found_in_proc(client: Address, server: Address) -> bool:
 
 
 def _as_in_proc(prefix: bytes, address: Address) -> str:
-    words = struct.iter_unpack("=I", prefix + socket.inet_aton(address[0]))
+    words = struct.iter_unpack("=I", prefix + ip_address(address[0]).packed)
     return "".join(f"{word:08X}" for (word,) in words) + f":{address[1]:04X}"
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 from uuid import UUID, uuid4
 
 from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
@@ -17,6 +18,7 @@ from hub.aspects import store as aspect_store
 from hub.aspects.builtin.account import Account
 from hub.db.database import Database
 from hub.db.metadata import AnyRow, AnySelect, among
+from hub.db.prepared import Prepared
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import THE_HUB, Caller, Session, Transaction
@@ -35,7 +37,7 @@ _WORKING = (
     .where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > func.now()))
 )
 _BY_DIGEST = _WORKING.where(tokens.c.digest == bindparam("digest"))
-_BY_ID = _WORKING.where(tokens.c.id == bindparam("token_id"))
+_BY_ID = Prepared(_WORKING.where(tokens.c.id == bindparam("token_id")))
 _NOT_WORKING = "The token is wrong, expired or revoked. Ask an admin for a new one."
 
 
@@ -71,12 +73,16 @@ async def sign_in(database: Database, secret: str | None) -> Session:
     return Session(database, Caller(row.user_id, row.name, row.id))
 
 
+def still_works(token_id: ColumnElement[Any]) -> ColumnElement[bool]:
+    """For a statement to check the caller's token, if there is one, along with its own work."""
+    return token_id.is_(None) | _WORKING.where(tokens.c.id == token_id).exists()
+
+
 async def require_still_signed_in(session: Session) -> None:
     """For connections that outlive one request."""
-    if session.caller.token_id:
-        async with session.read() as tx:
-            if not await tx.row(_BY_ID, {"token_id": session.caller.token_id}):
-                raise Unauthenticated(_NOT_WORKING)
+    token_id = session.caller.token_id
+    if token_id and not await session.database.fetch(*_BY_ID.bind({"token_id": token_id})):
+        raise Unauthenticated(_NOT_WORKING)
 
 
 async def create(

@@ -5,7 +5,6 @@ One timer stops them all, and the hub's own process goes on serving meanwhile.
 """
 
 import json
-import re
 import signal
 import sys
 from collections.abc import Callable
@@ -44,6 +43,7 @@ def _check_schema(schema: Any) -> str | None:
             if keyword in resource.contents:
                 resolver.lookup(resource.contents[keyword])
         pending += [(inner, resolver.in_subresource(inner)) for inner in resource.subresources()]
+    _check_document(schema, None)  # Raises if it cannot be applied at all.
     return None
 
 
@@ -74,7 +74,7 @@ def _timed(check: Callable[[], str | None], seconds: float) -> dict[str, Any]:
         return {"fault": f"the reference {error.ref[:100]!r} leads to nothing inside the schema"}
     except RecursionError:
         return {"fault": "the schema refers to itself without end"}
-    except (re.error, ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except Exception as error:  # A schema that passed its own check can still break the library.
         return {"fault": f"the schema cannot be applied: {str(error)[:_LONGEST_MESSAGE]}"}
 
 

@@ -12,6 +12,8 @@ from hub.aspects import documents, json_schema, registry
 from hub.aspects import store as aspect_store
 from hub.aspects.base import Aspect
 from hub.aspects.builtin.definition import Definition
+from hub.aspects.builtin.spark import Spark
+from hub.aspects.builtin.storage import Storage
 from hub.aspects.store import A
 from hub.aspects.tables import aspects
 from hub.aspects.versioned import VersionedAspect
@@ -60,12 +62,12 @@ async def put(
         defined = None if built_in else await definitions.require(tx, name)
     if defined:
         # Before the transaction, so that a slow schema holds no lock and no connection.
-        await _check(entity, name, defined[1], document)
+        await _check(session, entity, name, defined[1], document)
     async with session.write() as tx:
         if defined:
             await store.lock(tx, defined[0].id, shared=True)
             if (definition := (await definitions.require(tx, name))[1]) != defined[1]:
-                await _check(entity, name, definition, document)
+                await _check(session, entity, name, definition, document)
         current = await lock_at_version(tx, entity, name, expected_version)
         if built_in:
             document = (await _parse(tx, entity, built_in, document, current)).document()
@@ -78,11 +80,7 @@ async def remove(
     """Also from a deleted entity, whose document could otherwise block a change of schema for good."""
     async with session.write() as tx:
         entity = await _open(tx, reference, name, deleted_too=True)
-        if (
-            (built_in := registry.built_in().get(name))
-            and entity.kind is Kind.FABRIC
-            and built_in.set_by == "admin"
-        ):
+        if name in (Spark.aspect_name, Storage.aspect_name):
             raise Invalid(f"A fabric cannot do without its {name} aspect. Change it instead.")
         await lock_at_version(tx, entity, name, expected_version)
         if version := await aspect_store.remove(tx, entity, name):
@@ -123,10 +121,10 @@ def _require_kind(entity: Entity, name: str, kinds: Collection[Kind]) -> None:
         raise Invalid(f"The aspect {quoted(name)} does not go on {entity}. Set it on one of: {labels}.")
 
 
-async def _check(entity: Entity, name: str, definition: Definition, document: Any) -> None:
+async def _check(session: Session, entity: Entity, name: str, definition: Definition, document: Any) -> None:
     _require_kind(entity, name, definition.on)
     documents.check_limits(document)
-    if fault := (await json_schema.faults(definition.json_schema, [document]))[0]:
+    if fault := (await json_schema.faults(session.caller.user_id, definition.json_schema, [document]))[0]:
         raise Invalid(f"The document does not fit the schema of {quoted(name)}: {fault}.")
 
 

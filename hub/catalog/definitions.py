@@ -13,13 +13,13 @@ from hub.aspects import store as aspect_store
 from hub.aspects.builtin.definition import Definition
 from hub.aspects.tables import aspects
 from hub.catalog import entities as catalog
-from hub.db.metadata import AnyRow, among
+from hub.db.metadata import AnyRow, AnySelect, among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import entities
-from hub.errors import AlreadyExists, Conflict, Invalid, NotFound, quoted
+from hub.errors import AlreadyExists, Conflict, Forbidden, Invalid, NotFound, quoted
 
 _BATCH = 200
 _MOST_NAMED = 20
@@ -36,14 +36,20 @@ async def define(session: Session, name: str, on: Sequence[Kind], schema: Any) -
         raise AlreadyExists(f"{quoted(name)} is a built-in aspect. Choose another name.")
     if not on:
         raise Invalid("An aspect must go on at least one kind of entity. List them in `on`.")
-    await json_schema.check_schema(schema)
-    definition = Definition(on=sorted(set(on)), json_schema=schema)
+    if entity and entity.name != name:
+        raise AlreadyExists(
+            f"An aspect named {quoted(entity.name)} exists. Use that letter case, or another name."
+        )
+    await json_schema.check_schema(session.caller.user_id, schema)
+    definition, checked = Definition(on=sorted(set(on)), json_schema=schema), set[tuple[UUID, int]]()
+    # First with no lock, which leaves for the locked pass only what was written meanwhile.
+    await _require_documents_fit(session, name, definition, checked)
     async with session.write() as tx:
         # Writers of the aspect hold this lock shared, so no document slips in behind the check.
         entity = await (
             store.lock(tx, entity.id) if entity else catalog.create(tx, Kind.ASPECT_DEFINITION, name)
         )
-        await _require_documents_fit(tx, entity.name, definition)
+        await _require_documents_fit(session, name, definition, checked)
         await aspect_store.write(tx, entity, definition)
     return entity
 
@@ -69,38 +75,55 @@ async def of_entities(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, Defi
 
 
 async def require_unused(tx: Transaction, definition: Entity) -> None:
-    async for _ in _stored(tx, definition.name):
+    if await tx.row(_stored(tx, definition.name).limit(1)):
         raise Conflict(
             f"Entities, deleted ones included, still have the aspect {quoted(definition.name)}. "
             "Remove it from them first."
         )
 
 
-async def _require_documents_fit(tx: Transaction, name: str, definition: Definition) -> None:
-    named, broken = list[str](), 0
-    async for rows in _stored(tx, name):
-        faults = await json_schema.faults(definition.json_schema, [row.document for row in rows])
+async def _require_documents_fit(
+    session: Session, name: str, definition: Definition, checked: set[tuple[UUID, int]]
+) -> None:
+    broken: list[str] = []
+    async for batch in _batches(session, name):
+        if not all(row.is_readable for row in batch):
+            # Whether a schema fits would tell what a hidden document holds.
+            raise Forbidden(
+                f"Changing {quoted(name)} needs `read` on all that have it. Ask an admin to do it."
+            )
+        rows = [row for row in batch if (row.id, row.version) not in checked]
+        checked.update((row.id, row.version) for row in rows)
+        faults = await json_schema.faults(
+            session.caller.user_id, definition.json_schema, [row.document for row in rows]
+        )
         for row, fault in zip(rows, faults, strict=True):
-            fault = fault if row.kind in definition.on else "its kind is not in `on`"
-            broken += bool(fault)
-            if fault and row.is_readable and len(named) < _MOST_NAMED:
-                named.append(f"{'deleted ' if row.deleted_at else ''}{Entity.of(row)} ({row.id}): {fault}")
+            if fault := fault if row.kind in definition.on else "its kind is not in `on`":
+                broken.append(f"{'deleted ' if row.deleted_at else ''}{Entity.of(row)} ({row.id}): {fault}")
+        if len(broken) > _MOST_NAMED:
+            broken[_MOST_NAMED:] = ["and others"]
+            break
     if broken:
-        named += ["and others"] if broken > len(named) else []
-        raise Conflict(f"Stored documents would break: {'; '.join(named)}. Change or remove them first.")
+        raise Conflict(f"Stored documents would break: {'; '.join(broken)}. Change or remove them first.")
 
 
-async def _stored(tx: Transaction, name: str) -> AsyncIterator[Sequence[AnyRow]]:
-    """In batches. Deleted entities count, since they can be undeleted."""
+async def _batches(session: Session, name: str) -> AsyncIterator[Sequence[AnyRow]]:
+    after = UUID(int=0)
+    while True:
+        async with session.read() as tx:
+            rows = await tx.rows(_stored(tx, name).where(aspects.c.entity_id > after).limit(_BATCH))
+        if not rows:
+            return
+        yield rows
+        after = rows[-1].id
+
+
+def _stored(tx: Transaction, name: str) -> AnySelect:
+    """Deleted entities count, since they can be undeleted."""
     is_readable = gate.permits(tx.caller.user_id, Privilege.READ).label("is_readable")
-    statement = (
-        select(entities, aspects.c.document, is_readable)
+    return (
+        select(entities, aspects.c.version, aspects.c.document, is_readable)
         .join(aspects)
         .where(aspects.c.name == name, aspects.c.document.is_not(None))
         .order_by(aspects.c.entity_id)
-        .limit(_BATCH)
     )
-    rows = await tx.rows(statement)
-    while rows:
-        yield rows
-        rows = await tx.rows(statement.where(aspects.c.entity_id > rows[-1].id))

@@ -39,9 +39,12 @@ async def require(tx: Transaction, reference: str, *, deleted_too: bool = False)
     raise references.not_found(reference)
 
 
-async def require_unseen(tx: Transaction, reference: str, kinds: tuple[Kind, ...]) -> Entity:
+async def require_unseen(
+    tx: Transaction, reference: str, kinds: tuple[Kind, ...], *, deleted_too: bool = False
+) -> Entity:
     """An entity to point at. Naming a user, team or fabric in a grant, say, takes no right to see it."""
-    entity = await store.first(tx, select(entities).where(references.matching(reference)))
+    named = select(entities).where(references.matching(reference, deleted_too=deleted_too))
+    entity = await store.first(tx, named.order_by(entities.c.deleted_at.desc().nulls_first()))
     if entity and entity.kind in kinds and (entity.kind in _NAMED_FREELY or await get(tx, str(entity.id))):
         return entity
     wanted = " or ".join(f"{kind}:NAME" for kind in kinds)

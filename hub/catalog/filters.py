@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any
 
-from sqlalchemy import ARRAY, ColumnElement, Text, and_, exists, func, literal, not_, or_, select
+from sqlalchemy import ARRAY, ColumnElement, Text, and_, exists, func, literal, not_, or_
 from sqlalchemy.dialects.postgresql import JSONB
 
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.aspects import documents, registry
 from hub.aspects.tables import aspects
-from hub.catalog import definitions, references
+from hub.catalog import definitions
+from hub.catalog import entities as catalog
 from hub.db.text import escape
+from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import Invalid, LimitExceeded
@@ -71,8 +73,8 @@ async def compile_filter(tx: Transaction, wanted: EntityFilter) -> list[ColumnEl
     if wanted.tag is not None:
         on_aspects.append(AspectCondition("tags", ["names"], Comparison.CONTAINS, wanted.tag.strip().lower()))
     if wanted.owner is not None:
-        owner = await tx.value(select(entities.c.id).where(references.matching(wanted.owner)))
-        on_aspects.append(AspectCondition("ownership", ["owners"], Comparison.CONTAINS, str(owner)))
+        owner = await catalog.require_unseen(tx, wanted.owner, (Kind.USER, Kind.TEAM), deleted_too=True)
+        on_aspects.append(AspectCondition("ownership", ["owners"], Comparison.CONTAINS, str(owner.id)))
     for name in {condition.aspect for condition in on_aspects} - registry.built_in().keys():
         await definitions.require(tx, name)
     if on_aspects:

@@ -14,13 +14,14 @@ from hub.access.gate import Privilege
 from hub.access.tables import grants as grant_rows
 from hub.access.tables import memberships
 from hub.catalog import entities as catalog
+from hub.catalog import references
 from hub.db.metadata import AnySelect, among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import HUB_ID, Entity
 from hub.entities.tables import entities
-from hub.errors import Invalid, NotFound
+from hub.errors import Invalid, NotFound, quoted
 
 _principals = entities.alias("principals")
 
@@ -86,7 +87,7 @@ async def add_member(tx: Transaction, team_name: str, user_name: str) -> Entity:
     team, user = await _open_team(tx, team_name, user_name)
     statement = insert(memberships).values(team_id=team.id, user_id=user.id).on_conflict_do_nothing()
     if await tx.value(statement.returning(memberships.c.user_id)):
-        tx.record("member_added", team.id, {"user": str(user.id)})
+        tx.record("member_added", team.id, {"user": str(user.id), "name": user.name})
     return team
 
 
@@ -95,7 +96,7 @@ async def remove_member(tx: Transaction, team_name: str, user_name: str) -> Enti
     statement = delete(memberships).where(memberships.c.team_id == team.id, memberships.c.user_id == user.id)
     if not await tx.value(statement.returning(memberships.c.user_id)):
         raise NotFound(f"The {user} is not in the {team}. List its members.")
-    tx.record("member_removed", team.id, {"user": str(user.id)})
+    tx.record("member_removed", team.id, {"user": str(user.id), "name": user.name})
     return team
 
 
@@ -125,11 +126,16 @@ async def _open(
     tx: Transaction, principal: str, privilege: Privilege, reference: str, fabric: str | None, *, is_new: bool
 ) -> Grant:
     entity = await catalog.require(tx, reference, deleted_too=not is_new)
-    found = None if fabric is None else await store.find(tx, Kind.FABRIC, fabric)
+    named = select(entities).where(references.matching(f"fabric:{fabric}", deleted_too=not is_new))
+    if not is_new:  # Deleted fabrics may share a name, and the one meant is one that a grant here names.
+        named = named.where(
+            entities.c.id.in_(select(grant_rows.c.fabric_id).where(grant_rows.c.entity_id == entity.id))
+        )
+    found = None if fabric is None else await store.first(tx, named)
     fabric_id = found.id if found else None
     await gate.require(tx, Privilege.ADMIN, entity, fabric_id)
-    if fabric is not None:
-        await catalog.require_unseen(tx, f"fabric:{fabric}", (Kind.FABRIC,))
+    if fabric is not None and found is None:
+        raise NotFound(f"There is no fabric {quoted(fabric)}, or no such grant on it. Check the name.")
     if is_new and entity.kind is Kind.PHYSICAL_DATASET:
         raise Invalid("A physical dataset follows its dataset. Grant on the dataset, limited to the fabric.")
     if is_new and fabric_id and entity.kind not in (Kind.SCHEMA, Kind.DATASET):

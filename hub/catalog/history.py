@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any, Self
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, and_, false, func, or_, select, true, tuple_
+from sqlalchemy import ColumnElement, and_, func, or_, select, true, tuple_
 
 from hub.access import gate
 from hub.access.gate import Privilege
@@ -59,7 +59,6 @@ async def head(tx: Transaction) -> int:
 
 
 async def matching(tx: Transaction, wanted: FactFilter) -> ColumnElement[bool]:
-    """An actor or entity that does not exist, or is not the caller's to see, has no facts."""
     conditions: list[ColumnElement[bool]] = [true()]
     if wanted.actor is not None:
         # A bare name is a user's, and one that was used again stands for all who had it.
@@ -69,9 +68,9 @@ async def matching(tx: Transaction, wanted: FactFilter) -> ColumnElement[bool]:
         actors = select(entities.c.id).where(references.matching(actor, deleted_too=True))
         conditions.append(facts.c.actor_id.in_(await tx.values(actors)))
     if wanted.entity is not None:
-        entity = await catalog.get(tx, wanted.entity, deleted_too=True)
-        if entity is None or entity.kind is not Kind.HUB:
-            conditions.append(store.within(entity, facts.c.entity_id) if entity else false())
+        entity = await catalog.require(tx, wanted.entity, deleted_too=True)
+        if entity.kind is not Kind.HUB:
+            conditions.append(store.within(entity, facts.c.entity_id))
     if wanted.since:
         conditions.append(facts.c.at >= wanted.since)
     if wanted.until:

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,7 +15,20 @@ import typer
 from hub.errors import HubError, Invalid, NotFound, quoted
 
 Limit = Annotated[int | None, typer.Option(min=1, help="Show at most this many.")]
-Entity = Annotated[str, typer.Argument(help="An id, or KIND:NAME as in dataset:shop.orders.")]
+_KINDS = ("dataset", "schema", "project", "fabric", "user", "team", "secret")
+
+
+def _complete_reference(incomplete: str) -> list[str]:
+    kind, colon, name = incomplete.partition(":")
+    if colon:
+        return [f"{kind}:{found}" for found in names_of(kind)(name)]
+    return [start for start in ("hub", *(f"{kind}:" for kind in _KINDS)) if start.startswith(incomplete)]
+
+
+Entity = Annotated[
+    str,
+    typer.Argument(help="An id, or KIND:NAME as in dataset:shop.orders.", autocompletion=_complete_reference),
+]
 
 
 def group(name: str, help_text: str) -> typer.Typer:
@@ -76,13 +90,19 @@ def read_text(source: str) -> str:
 
 def read_json(source: str) -> Any:
     try:
-        value = json.loads(read_text(source), object_pairs_hook=_without_repeats)
+        value = json.loads(read_text(source), object_pairs_hook=_without_repeats, parse_float=exact_float)
         json.dumps(value, allow_nan=False)
     except (ValueError, RecursionError) as error:
         raise Invalid(
             f"{quoted(source)} is not JSON: {error}. Give JSON, @FILE, or - for standard input."
         ) from None
     return value
+
+
+def exact_float(text: str) -> float:
+    if Decimal(repr(float(text))) != Decimal(text):
+        raise Invalid(f"The number {quoted(text)} does not fit a 64-bit float. Write it as a string.")
+    return float(text)
 
 
 def moment(text: str) -> str:

@@ -108,10 +108,12 @@ def revert(
 def history(entity: Entity, name: Name, limit: Limit = None, as_json: AsJson = False) -> None:
     """List an aspect's versions, newest first, with what each changed."""
     look_up(entity, "id")
-    query = """query($id: ID!, $name: String!, $after: String) { entity(id: $id) {
-        aspectHistory(name: $name, after: $after) {
+    query = """query($id: ID!, $name: String!, $first: Int!, $after: String) { entity(id: $id) {
+        aspectHistory(name: $name, first: $first, after: $after) {
             nodes { version at author { name } diff { path before after } } PAGE_INFO } } }"""
-    versions = list(each_node(query, limit, id=entity, name=name))
+    versions = list(each_node(query, limit, id=entity, name=name, first=min(limit or 20, 20)))
+    if not versions:
+        raise NotFound(f"{quoted(entity)} has never had an aspect {quoted(name)} that you may read.")
     show_rows(versions if as_json else (row for version in versions for row in _diff_rows(version)), as_json)
 
 

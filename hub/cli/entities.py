@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from hub.cli.api import Limit, ask, each_node, group, look_up, names_of
+from hub.cli.api import Limit, ask, each_node, exact_float, group, look_up, names_of
 from hub.cli.output import AsJson, show_record, show_rows
 
 LABELS = "info { description } tags { names } ownership { owners { name } }"
 
 _SIGNS = {"=": "EQ", "!=": "NE", "<": "LT", "<=": "LE", ">": "GT", ">=": "GE", "~": "CONTAINS"}
-_CONDITION = re.compile(r"([\w-]+)((?:\.[^.=!<>~]+)*?)\s*(?:(!=|<=|>=|[=<>~])\s*(.*))?", re.DOTALL)
+_CONDITION = re.compile(r"([\w-]+)((?:\.[^.=!<>~]+)*?)\s*(?:(!=|<=|>=|[=<>~])(?![=<>])\s*(.*))?", re.DOTALL)
 _WHERE_HELP = (
     "ASPECT.FIELD=VALUE; also != < <= > >=, ~ for an array that has the value, or no sign for a field "
     "that is set. A value that reads as JSON is JSON. May be repeated."
@@ -102,6 +102,6 @@ def _condition(text: str) -> dict[str, Any]:
 
 def _value(text: str | None) -> Any:
     try:
-        return text and json.loads(text, parse_constant=str)
+        return text and json.loads(text, parse_constant=str, parse_float=exact_float)
     except ValueError:
         return text

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from hub.cli.api import each_node, time_option
-from hub.cli.output import AsJson, as_text, compact_json, reference_to, show_rows
+from hub.cli.output import AsJson, as_text, compact_json, progress, reference_to, show_rows
 
 Actor = Annotated[str | None, typer.Option(help="Only what this user did.")]
 About = Annotated[str | None, typer.Option(help="Only about this entity, as KIND:NAME, and all beneath it.")]
@@ -17,6 +17,8 @@ def audit(
     entity: About = None,
     since: Annotated[str | None, time_option("Only at this time or later.")] = None,
     until: Annotated[str | None, time_option("Only before this time.")] = None,
+    action: Annotated[list[str] | None, typer.Option(help="Only this action. May be repeated.")] = None,
+    aspect: Annotated[str | None, typer.Option(help="Only changes to this aspect.")] = None,
     limit: Annotated[int, typer.Option(min=1, help="Show at most this many.")] = 50,
     as_json: AsJson = False,
 ) -> None:
@@ -25,8 +27,18 @@ def audit(
 
     query = f"""query($where: FactFilter, $after: String) {{
         audit(where: $where, after: $after) {{ nodes {{ {FACT_FIELDS} }} PAGE_INFO }} }}"""
-    facts = each_node(query, limit, where={"actor": actor, "entity": entity, "since": since, "until": until})
-    show_rows(facts if as_json else map(_row, facts), as_json)
+    wanted = {
+        "actor": actor,
+        "entity": entity,
+        "since": since,
+        "until": until,
+        "actions": action,
+        "aspect": aspect,
+    }
+    facts = list(each_node(query, limit + 1, where=wanted))
+    show_rows(facts[:limit] if as_json else map(_row, facts[:limit]), as_json)
+    if len(facts) > limit:
+        progress(f"These are the newest {limit}. Raise --limit to see more.")
 
 
 def changes(
@@ -57,5 +69,6 @@ def _row(fact: dict[str, Any]) -> dict[str, Any]:
         "actor": fact["actor"] or "(the hub)",
         "action": fact["action"],
         "entity": reference_to(fact["entity"]),
+        "fabric": fact["fabric"],
         "details": fact["aspect"] or compact_json(fact["data"]),
     }

@@ -47,10 +47,15 @@ def revoke(
 
 @grant.command("list")
 def list_grants(entity: Entity, as_json: AsJson = False) -> None:
-    """List the grants made on an entity, and for a user or team, those that it holds."""
-    held = f"heldGrants {{ {_GRANT} }}"
-    found = look_up(entity, f"grants {{ {_GRANT} }} ... on User {{ {held} }} ... on Team {{ {held} }}")
-    _show(found.get("heldGrants", []) + found["grants"], as_json)
+    """List the grants that reach an entity, and for a user or team, first those that it holds."""
+    held, fields = f"heldGrants {{ {_GRANT} }}", ""
+    for _ in range(4):  # As deep as the graph goes.
+        fields = f"grants {{ {_GRANT} }} parent {{ {fields or 'id'} }}"
+    found = look_up(entity, f"{fields} ... on User {{ {held} }} ... on Team {{ {held} }}")
+    grants = found.get("heldGrants", [])
+    while found:
+        grants, found = grants + found.get("grants", []), found.get("parent") or {}
+    _show(grants, as_json)
 
 
 def _change(

@@ -1,11 +1,12 @@
 """The entry point."""
 
+import io
 import signal
 import sys
 
 import typer
 
-from hub.cli import aspects, demo, facts, grants, graphql, people, places, run, secrets, serve
+from hub.cli import aspects, demo, facts, grants, graphql, metastore, people, places, run, secrets, serve
 from hub.errors import HubError
 
 app = typer.Typer(
@@ -15,7 +16,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _command in (serve.serve, demo.demo, run.run, facts.audit, facts.changes, graphql.graphql, people.whoami):
+for _command in (
+    serve.serve,
+    demo.demo,
+    run.run,
+    metastore.undrop,
+    facts.audit,
+    facts.changes,
+    graphql.graphql,
+    people.whoami,
+):
     app.command()(_command)
 for _group in (
     *(places.fabric, places.project, places.schema, places.dataset, aspects.aspect),
@@ -27,6 +37,8 @@ for _group in (
 def main() -> None:
     # Ends like Ctrl-C, so that temporary folders and Spark are cleared away.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="weft")
     except HubError as error:

@@ -20,7 +20,8 @@ def progress(message: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, ensure_ascii=False), flush=True)
+    text = json.dumps(value, indent=2, ensure_ascii=sys.stdout.encoding.lower() != "utf-8")
+    print(re.sub("[\x7f-\x9f]", lambda match: f"\\u{ord(match[0]):04x}", text), flush=True)
 
 
 def show_rows(rows: Iterable[Mapping[str, Any]], as_json: bool, *, hidden: Sequence[str] = ("id",)) -> None:

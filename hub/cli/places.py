@@ -12,7 +12,10 @@ _ADDRESSES = "metastoreUri warehouse"
 _FABRICS = "fabrics: physicalDatasets { fabric { name } }"
 
 fabric = entity_group(
-    "fabric", "Environments, each with its own metastore.", _ADDRESSES, f"{_ADDRESSES} {LABELS}"
+    "fabric",
+    "Environments, each with its own metastore.",
+    _ADDRESSES,
+    f"{_ADDRESSES} mirror: attachment {{ lastSyncAt lastError }} {LABELS}",
 )
 project = entity_group(
     "project",
@@ -34,7 +37,9 @@ dataset = entity_group(
 @fabric.command("create")
 def create_fabric(
     name: str,
-    profile: Annotated[str, typer.Option(help="The kind of cluster.")] = "local",
+    profile: Annotated[
+        str, typer.Option(help="local, standalone, yarn, kubernetes, databricks, emr or dataproc.")
+    ] = "local",
     warehouse: Annotated[
         str | None, typer.Option(help="Where managed tables go: a path or URI on the hub.")
     ] = None,

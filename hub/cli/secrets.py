@@ -43,11 +43,13 @@ def allow(url: Url, as_json: AsJson = False) -> None:
 
 
 @outbound.command()
-def remove(url: Annotated[str, typer.Argument(help="As `list` shows it.")], as_json: AsJson = False) -> None:
+def remove(url: Url, as_json: AsJson = False) -> None:
     """Take a URL off the list."""
-    version, rules = _rules()
+    from hub.outbound.allow_list import normalize_rule
+
+    url, (version, rules) = normalize_rule(url), _rules()
     if url not in rules:
-        raise NotFound("That URL is not on the list. Write it as `weft outbound list` shows it.")
+        raise NotFound("That URL is not on the list. See `weft outbound list`.")
     _store([rule for rule in rules if rule != url], version, as_json)
 
 

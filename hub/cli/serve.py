@@ -10,7 +10,7 @@ from hub.cli.output import progress
 
 
 def serve(
-    host: Annotated[str, typer.Option(help="The address for HTTP.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="The address for HTTP and the metastores.")] = "127.0.0.1",
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="The port for HTTP; 0 takes a free one.")
     ] = 8420,

@@ -13,7 +13,8 @@ from hub.errors import Invalid, Unauthenticated, Unavailable, from_code, quoted
 from hub.settings import Settings, announced_url
 
 PAGE_INFO = "pageInfo { hasNextPage endCursor }"
-FACT_FIELDS = "cursor at actor { name } action entity { id kind name } aspect { name version } data"
+FACT_FIELDS = """cursor at actor { name } action entity { id kind name } fabric { name }
+    aspect { name version } data"""
 
 _FOLLOW_SECONDS = 0.5
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -22,7 +23,7 @@ _LOOPBACK = ("127.0.0.1", "localhost", "::1")
 class Client:
     """With no arguments, it uses WEFT_URL and WEFT_TOKEN, or else the hub that runs in WEFT_HOME."""
 
-    def __init__(self, url: str | None = None, token: str | None = None) -> None:
+    def __init__(self, url: str | None = None, token: str | None = None, timeout: float | None = 120) -> None:
         settings = Settings()
         own_url = announced_url(settings.url_file)
         self.url = (url or settings.url or own_url).rstrip("/")
@@ -38,7 +39,7 @@ class Client:
         self.is_local = address.host in _LOOPBACK
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {self.token}"},
-            timeout=httpx.Timeout(120, connect=10),
+            timeout=httpx.Timeout(timeout, connect=10),
             # A proxy has no business with a token for this machine.
             trust_env=not self.is_local,
         )

@@ -7,59 +7,40 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from xml.sax.saxutils import escape
 
+from hub.client import spark_conf
 from hub.client.connection import Client
-from hub.errors import Forbidden, NotFound, RunFailed, Unavailable, quoted
+from hub.errors import RunFailed, Unavailable
 from hub.runtime.job import Job, Outcome
 
 _HADOOP_USER = "weft"
-# Stock Spark can send a token only as a group, and only by this file.
-_CORE_SITE = """\
-<configuration><property>
-<name>hadoop.user.group.static.mapping.overrides</name><value>{user}={token}</value>
-</property></configuration>
-"""
 # Another Spark's installation and settings must not mix with the PySpark that Weft brings.
 _NOT_INHERITED = ("WEFT_", "SPARK_", "PYSPARK_", "HADOOP_", "YARN_", "HIVE_")
 
 
 def run_on_fabric(client: Client, fabric: str, job: Job) -> Outcome:
-    settings = _settings(client, fabric, job)
+    found = spark_conf.describe_fabric(client, fabric)
     if not shutil.which(Path(home, "bin/java") if (home := os.environ.get("JAVA_HOME")) else "java"):
         raise Unavailable(
             "Spark needs Java 17 or newer. Install it with `apt-get install default-jre-headless` or "
             "`brew install --cask temurin@21`, or correct JAVA_HOME."
         )
     with tempfile.TemporaryDirectory(prefix="weft-spark-", ignore_cleanup_errors=True) as folder:
-        outcome = _run(Path(folder), client.token, settings, job)
+        spark_conf.write_conf(Path(folder), found, client.token, [_HADOOP_USER])
+        outcome = _run(Path(folder), found["metastoreUri"], job)
     if outcome.error:
         raise RunFailed(outcome.error)
     return outcome
 
 
-def _settings(client: Client, name: str, job: Job) -> dict[str, str]:
-    query = "query($name: String!) { fabric(name: $name) { metastoreUri spark { settings } } }"
-    fabric = client.execute(query, name=name)["fabric"]
-    if fabric is None:
-        raise NotFound(
-            f"There is no fabric named {quoted(name)} that you may see. Check the name and your grants."
-        )
-    if not fabric["spark"]:
-        raise Forbidden(f"Running on the fabric {quoted(name)} needs `read` on it. Ask an admin to grant it.")
-    return {
+def _run(scratch: Path, metastore_uri: str, job: Job) -> Outcome:
+    settings = {
         "spark.ui.showConsoleProgress": "false",
-        **fabric["spark"]["settings"],
-        **{key: value for plan in job.plans for key, value in plan.settings.items()},
-        "spark.hadoop.hive.metastore.uris": fabric["metastoreUri"],
-    }
-
-
-def _run(scratch: Path, token: str, settings: dict[str, str], job: Job) -> Outcome:
-    (scratch / "core-site.xml").write_text(_CORE_SITE.format(user=_HADOOP_USER, token=escape(token)))
-    own_folders = {
         "spark.local.dir": str(scratch),
         "spark.hadoop.hive.exec.scratchdir": str(scratch / "hive"),
+        **{key: value for plan in job.plans for key, value in plan.settings.items()},
+        # A workflow's own settings must not send the token elsewhere.
+        "spark.hadoop.hive.metastore.uris": metastore_uri,
     }
     environment = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
     environment |= {
@@ -77,7 +58,7 @@ def _run(scratch: Path, token: str, settings: dict[str, str], job: Job) -> Outco
         ) as spark,
     ):
         assert spark.stdin
-        spark.stdin.write(pickle.dumps((own_folders | settings, job)))
+        spark.stdin.write(pickle.dumps((settings, job)))
         spark.stdin.flush()
         spark.wait()
     if not result.exists():

@@ -1,6 +1,7 @@
 """Connections to Postgres, and its failures as the hub's own errors."""
 
-from collections.abc import AsyncIterator, Iterator
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
@@ -12,7 +13,8 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 
 from hub.db import text
 from hub.db.programs import OLDEST_SUPPORTED
-from hub.errors import Conflict, HubError, Invalid, LimitExceeded, Unavailable
+from hub.db.quick_pool import QuickPool
+from hub.errors import Conflict, Invalid, LimitExceeded, Unavailable
 
 _CONNECT_SECONDS = 10
 _READ_SECONDS = 60
@@ -20,6 +22,7 @@ _READ_SECONDS = 60
 # for each row that it checks, and keep that plan as the table grows.
 _PLANNER = {"jit": "off", "enable_seqscan": "off"}
 _READERS = {"statement_timeout": f"{_READ_SECONDS}s"}
+_FAILURES = (DBAPIError, asyncpg.PostgresError, asyncpg.InterfaceError, ConnectionError)
 
 
 class Database:
@@ -28,6 +31,35 @@ class Database:
         # Two pools, so that a transaction may make a read or a note on the side without waiting for itself.
         self._writers = self._engine({}, pool_size=10)
         self._readers = self._engine(_READERS, pool_size=10, isolation_level="AUTOCOMMIT")
+        self._quick = QuickPool(lambda: self.connect(**_READERS), size=10)
+        # Long reads leave most of those connections to short ones.
+        self._long_reads = asyncio.Semaphore(3)
+
+    async def fetch(self, sql: str, *arguments: Any) -> list[Any]:
+        """One read, with as little around it as can be."""
+        connection, is_clean = await self._quick.take(), False
+        try:
+            rows: list[Any] = await connection.fetch(sql, *arguments)
+            is_clean = True
+        except _FAILURES as error:
+            raise _coded(error) from None
+        finally:
+            self._quick.give_back(connection, is_clean=is_clean)
+        return rows
+
+    async def batches(self, size: int, sql: str, *arguments: Any) -> AsyncGenerator[list[Any], None]:
+        """One read of any length, from one snapshot."""
+        async with self._long_reads:
+            connection, is_clean = await self._quick.take(), False
+            try:
+                with _coded_errors():
+                    async with connection.transaction(readonly=True):
+                        cursor = await connection.cursor(sql, *arguments)
+                        while rows := await cursor.fetch(size):
+                            yield rows
+                is_clean = True
+            finally:
+                self._quick.give_back(connection, is_clean=is_clean)
 
     @asynccontextmanager
     async def transaction(self) -> AsyncIterator[AsyncConnection]:
@@ -76,6 +108,7 @@ class Database:
             ) from None
 
     async def close(self) -> None:
+        await self._quick.close()
         await self._writers.dispose()
         await self._readers.dispose()
 
@@ -105,15 +138,17 @@ def _coded_errors() -> Iterator[None]:
         yield
     except PoolTimeout:
         raise Unavailable("All of the hub's database connections are busy. Try again shortly.") from None
-    except DBAPIError as error:
-        if coded := _coded(error):
-            raise coded from error
-        raise
+    except _FAILURES as error:
+        if (coded := _coded(error)) is error:
+            raise
+        raise coded from error
 
 
-def _coded(error: DBAPIError) -> HubError | None:
-    state = getattr(error.orig, "sqlstate", None) or ""
-    if error.connection_invalidated or state.startswith(("08", "57P")):
+def _coded(error: Exception) -> Exception:
+    """The error itself if it is a fault of the hub's."""
+    state = getattr(getattr(error, "orig", error), "sqlstate", None) or ""
+    is_lost = getattr(error, "connection_invalidated", False) or isinstance(error, ConnectionError)
+    if is_lost or state.startswith(("08", "57P")) or "connection is closed" in str(error):
         return Unavailable("The hub lost its database. Check whether the change was made, then try again.")
     if state == "22021":
         return Invalid("A name or other identifying text holds a NUL character. Remove it.")
@@ -123,4 +158,6 @@ def _coded(error: DBAPIError) -> HubError | None:
         return LimitExceeded(f"A read may take the database {_READ_SECONDS} seconds. Ask for less at once.")
     if state.startswith("53"):
         return Unavailable("The database is out of disk, memory or connections. Tell the hub's operator.")
-    return None
+    if state == "2201B":
+        return LimitExceeded("The pattern is too complex for the database. Shorten it.")
+    return error

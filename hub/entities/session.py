@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Executable, bindparam, text
+from sqlalchemy import Executable, Table, bindparam, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from hub.db.database import Database
@@ -41,10 +41,13 @@ THE_HUB = Caller(None, "the hub")
 
 
 class Transaction:
-    def __init__(self, connection: AsyncConnection, caller: Caller) -> None:
+    def __init__(self, connection: AsyncConnection, caller: Caller, *, is_writing: bool) -> None:
+        self._is_writing = is_writing
         self.connection = connection
         self.caller = caller
         self._facts: list[dict[str, Any]] = []
+        self._last_statements: list[tuple[Any, ...]] = []
+        self._asyncpg: Any = None
 
     async def run(self, statement: Executable, parameters: Any = None) -> None:
         await self.connection.execute(statement, parameters)
@@ -60,6 +63,20 @@ class Transaction:
 
     async def value(self, statement: Executable, parameters: Any = None) -> Any:
         return await self.connection.scalar(statement, parameters)
+
+    async def fetch(self, sql: str, *arguments: Any) -> list[Any]:
+        """On asyncpg itself, for hot paths."""
+        rows: list[Any] = await (await self._driver()).fetch(sql, *arguments)
+        return rows
+
+    async def copy(self, table: Table, rows: Sequence[Sequence[Any]]) -> None:
+        await (await self._driver()).copy_records_to_table(
+            table.name, records=rows, columns=table.columns.keys()
+        )
+
+    def finish_with(self, sql: str, *arguments: Any) -> None:
+        """Runs a statement after the facts, when no other transaction can commit first."""
+        self._last_statements.append((sql, *arguments))
 
     def record(
         self,
@@ -84,10 +101,20 @@ class Transaction:
             }
         )
 
-    async def _append_facts(self) -> None:
+    async def _driver(self) -> Any:
+        if self._asyncpg is None:
+            self._asyncpg = (await self.connection.get_raw_connection()).driver_connection
+            if not self._asyncpg.is_in_transaction() and self._is_writing:
+                # SQLAlchemy sends BEGIN only with its own first statement.
+                await self.connection.exec_driver_sql("SELECT")
+        return self._asyncpg
+
+    async def _finish(self) -> None:
         if self._facts:
             who = {"actor_id": self.caller.user_id, "token_id": self.caller.token_id}
             await self.run(_APPEND_FACTS, {"facts": self._facts, "count": len(self._facts), **who})
+        for statement in self._last_statements:
+            await self.fetch(*statement)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,11 +127,11 @@ class Session:
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Transaction]:
         async with self.database.autocommit() as connection:
-            yield Transaction(connection, self.caller)
+            yield Transaction(connection, self.caller, is_writing=False)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
         async with self.database.transaction() as connection:
-            transaction = Transaction(connection, self.caller)
+            transaction = Transaction(connection, self.caller, is_writing=True)
             yield transaction
-            await transaction._append_facts()
+            await transaction._finish()

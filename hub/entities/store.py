@@ -131,7 +131,8 @@ async def move(tx: Transaction, entity: Entity, name: str, parent_id: UUID | Non
     parent_id = parent_id or entity.parent_id
     if (name, parent_id) == (entity.name, entity.parent_id):
         return entity
-    await _require_free(tx, entity, name, parent_id)
+    if entity.deleted_at is None:
+        await _require_free(tx, entity, name, parent_id)
     await tx.run(update(entities).where(entities.c.id == entity.id).values(name=name, parent_id=parent_id))
     if parent_id and parent_id != entity.parent_id:
         above = (await lock(tx, parent_id, shared=True)).path

@@ -9,11 +9,11 @@ TRASH = ".trash"
 
 
 class Roots:
-    """A fabric's storage roots, less their trash folders and the hub's own files."""
+    """A fabric's storage roots, less their trash folders and the hub's own files, given resolved."""
 
     def __init__(self, roots: Sequence[str], reserved: Sequence[Path]) -> None:
         self._roots = sorted(map(locations.resolve, roots), key=len, reverse=True)
-        self._reserved = [locations.resolve(locations.of_path(path)) for path in reserved]
+        self._reserved = list(map(locations.of_path, reserved))
 
     def root_of(self, folder: str) -> str | None:
         """The root that a resolved location lies in, if the hub may create, move and delete it."""
@@ -26,3 +26,17 @@ class Roots:
 
     def allow(self, folder: str) -> bool:
         return self.root_of(folder) is not None
+
+    def allow_move(self, source: str, target: str) -> bool:
+        """Files are never carried from one store to another."""
+        return (
+            self.allow(source)
+            and self.allow(target)
+            and locations.origin_of(source) == locations.origin_of(target)
+        )
+
+    def allow_reading(self, folder: str) -> bool:
+        """A table's own log may be read on this machine, or on a store that an admin has named."""
+        if locations.is_local(folder):
+            return not any(locations.is_within(folder, own) for own in self._reserved)
+        return locations.origin_of(folder) in map(locations.origin_of, self._roots)

@@ -13,8 +13,10 @@ from hub.catalog.lifecycle import Lifecycle
 from hub.catalog.secrets import Secrets
 from hub.db.database import Database
 from hub.entities.session import Session
+from hub.entities.store import Entity
 from hub.errors import LimitExceeded
 from hub.gitstore.repository import MOST_READ_AT_ONCE, File
+from hub.metastore.context import Metastore
 from hub.metastore.fabrics import Fabrics
 from hub.projects.service import Projects
 
@@ -43,6 +45,10 @@ class Context:
     _loaders: dict[Hashable, DataLoader[Any, Any]] = field(default_factory=dict)
     _git_turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     _git_text: int = 0
+
+    def metastore_of(self, table: Entity) -> Metastore:
+        assert table.fabric_id
+        return Metastore(self.session, table.fabric_id, self.services.fabrics.reserved)
 
     def renewed(self) -> "Context":
         """For one more operation on the same connection."""

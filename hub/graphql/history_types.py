@@ -52,9 +52,9 @@ class AspectVersion:
 
     @computed(returns=list[Difference])
     async def diff(self, info: Info) -> Any:
-        """What changed since the version before."""
+        """What changed since the version before. Past 100 changes, it is one: the whole document."""
         before = await info.context.load(history.versions, (self.fact.entity_id, self.name, self.version - 1))
-        return list(differences(before.data if before else None, self.document))
+        return differences(before.data if before else None, self.document)
 
 
 @output

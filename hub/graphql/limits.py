@@ -178,4 +178,7 @@ class _Estimate:
             first = self.variables.get(given.name.value)
         else:
             first = given and graphql.value_from_ast_untyped(given)
-        return int(min(max(first, 1), LARGEST_PAGE)) if isinstance(first, int | float) else USUAL_PAGE
+        # GraphQL takes 5.0 for an Int, and reads an over-long number as NaN.
+        if isinstance(first, int) or (isinstance(first, float) and first.is_integer()):
+            return int(min(max(first, 1), LARGEST_PAGE))
+        return USUAL_PAGE

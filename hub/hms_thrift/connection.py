@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 
 from hub.access import thrift_sign_in, tokens
+from hub.access.thrift_sign_in import Peer
 from hub.db.database import Database
-from hub.errors import HubError, Unauthenticated
+from hub.errors import HubError
 from hub.hms_thrift import messages
-from hub.hms_thrift.calls import CALLS
+from hub.hms_thrift.calls import CALLS, CHECK_THEIR_TOKEN
 from hub.hms_thrift.framing import Message, MessageReader
 from hub.metastore.context import Metastore
 
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 LARGEST_MESSAGE = 100 * 2**20  # Hive's own default.
 _LARGEST_FROM_STRANGERS = 64 * 2**10
+# How long a client that is not signed in, or has sent half a message, may stay silent.
+STRANGERS_SECONDS = 60
 _CHUNK = 64 * 2**10
 
 
@@ -37,22 +40,20 @@ class Connection:
         self._reserved = reserved
         self._reader = reader
         self._writer = writer
+        client, server, tls = (writer.get_extra_info(name) for name in ("peername", "sockname", "ssl_object"))
+        self._peer = client and Peer(client[:2], server[:2], is_encrypted=tls is not None)
         self._messages = MessageReader(_LARGEST_FROM_STRANGERS)
         self._groups: Sequence[str] = ()
         self._metastore: Metastore | None = None
-        self._is_busy = self._is_ending = False
+        self._is_by_network = self._is_busy = self._is_ending = False
 
     async def serve(self) -> None:
         try:
-            await self._try_without_token()
-            while not self._is_ending and (message := await self._receive()) and message.method != "shutdown":
-                self._is_busy = True
-                self._writer.write(await self._answer(message))
-                self._is_busy = False
-                await self._writer.drain()
+            if self._peer:
+                await self._converse()
         except HubError as error:
             self._writer.write(messages.unreadable(error))
-        except ConnectionError:
+        except OSError:
             pass
         finally:
             self._writer.close()
@@ -63,24 +64,56 @@ class Connection:
         if not self._is_busy:
             self._writer.transport.abort()
 
+    async def _converse(self) -> None:
+        # A client that needs no token need not call set_ugi either, and its first message may be large.
+        with suppress(HubError):
+            await self._signed_in()
+        while not self._is_ending and (message := await self._receive()) and message.method != "shutdown":
+            self._is_busy = True
+            await self._send(await self._answer(message))
+            self._is_busy = False
+
     async def _receive(self) -> Message | None:
         while (message := self._messages.next_message()) is None:
-            data = await self._reader.read(_CHUNK)
+            if self._metastore and self._messages.is_empty:
+                data = await self._reader.read(_CHUNK)
+            else:
+                await asyncio.sleep(0)  # Between the pieces of a large message, others get their turn.
+                async with asyncio.timeout(STRANGERS_SECONDS):
+                    data = await self._reader.read(_CHUNK)
             if not data:
                 return None
             self._messages.feed(data)
         return message
 
-    async def _answer(self, message: Message) -> bytes:
-        if message.method != "set_ugi" and message.method not in CALLS:
-            return messages.unknown_method(message)
+    async def _send(self, parts: Iterable[bytes]) -> None:
+        """Small parts go out together. After a large one it waits for the client, and lets others in."""
+        pending, size = [], 0
+        for part in parts:
+            pending.append(part)
+            size += len(part)
+            if size > 4 * _CHUNK:
+                await self._write(pending)
+                await asyncio.sleep(0)
+                pending, size = [], 0
+        await self._write(pending)
+
+    async def _write(self, parts: list[bytes]) -> None:
+        if self._writer.is_closing():
+            raise ConnectionResetError
+        self._writer.write(b"".join(parts))
+        await self._writer.drain()
+
+    async def _answer(self, message: Message) -> Iterable[bytes]:
+        if message.method not in CALLS and message.method != "set_ugi":
+            return [messages.unknown_method(message)]
         try:
             return messages.success(message, await self._call(message))
         except HubError as error:
-            return messages.failure(message, error)
+            return [messages.failure(message, error)]
         except Exception:
             log.exception("The Thrift call %s failed.", message.method)
-            return messages.failure(message, HubError("The hub failed. Its log has the details."))
+            return [messages.failure(message, HubError("The hub failed. Its log has the details."))]
 
     async def _call(self, message: Message) -> Any:
         if message.method == "set_ugi":
@@ -88,22 +121,19 @@ class Connection:
             self._groups, self._metastore = messages.arguments(message).group_names or (), None
             await self._signed_in()
             return []
-        metastore = await self._signed_in()
-        await tokens.require_still_signed_in(metastore.session)
+        # An admin may stop trusting a network at any time.
+        metastore = (
+            self._metastore if self._metastore and not self._is_by_network else await self._signed_in()
+        )
+        if message.method not in CHECK_THEIR_TOKEN:
+            await tokens.require_still_signed_in(metastore.session)
         return await CALLS[message.method](metastore, messages.arguments(message))
 
-    async def _try_without_token(self) -> None:
-        """The hub's own user need not call set_ugi, and its first message may be large."""
-        with suppress(HubError):
-            await self._signed_in()
-
     async def _signed_in(self) -> Metastore:
-        if self._metastore is None:
-            self._messages.largest = _LARGEST_FROM_STRANGERS
-            client, server = (self._writer.get_extra_info(end) for end in ("peername", "sockname"))
-            if client is None:
-                raise Unauthenticated("The connection has closed.")
-            session = await thrift_sign_in.sign_in(self._database, self._groups, client, server)
-            self._metastore = Metastore(session, self._fabric_id, self._reserved)
-            self._messages.largest = LARGEST_MESSAGE
+        self._metastore, self._messages.largest = None, _LARGEST_FROM_STRANGERS
+        session, self._is_by_network = await thrift_sign_in.sign_in(
+            self._database, self._fabric_id, self._peer, self._groups
+        )
+        self._metastore = Metastore(session, self._fabric_id, self._reserved)
+        self._messages.largest = LARGEST_MESSAGE
         return self._metastore

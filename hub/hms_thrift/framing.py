@@ -36,11 +36,17 @@ class MessageReader:
         self._buffer = bytearray()
         self._begin_message()
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._buffer
+
     def feed(self, data: bytes) -> None:
         self._buffer += data
 
     def next_message(self) -> Message | None:
         """None until one is whole. After an error the stream cannot be followed any further."""
+        if not self._buffer:
+            return None
         is_whole = (self._body or self._read_header()) and self._scan()
         if self._position > self.largest:
             raise LimitExceeded(f"A message on this connection has at most {self.largest} bytes.")

@@ -1,8 +1,10 @@
-"""The listening ports, one for each fabric."""
+"""The listening ports, one for each fabric. Each takes both TLS and plain connections."""
 
 import asyncio
 import os
+import socket
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
@@ -10,54 +12,59 @@ from uuid import UUID
 from hub.db.database import Database
 from hub.entities.store import Entity
 from hub.errors import Unavailable
-from hub.hms_thrift.connection import Connection
+from hub.hms_thrift.connection import STRANGERS_SECONDS, Connection
+from hub.secrets.certificates import Identity
 
-# Tokens cross these ports in the clear, so they stay on loopback whatever host HTTP is served on.
-_HOST = "127.0.0.1"
 _DRAIN_SECONDS = 20
+_TLS_HANDSHAKE = b"\x16"
 
 
 @dataclass
 class _Port:
-    server: asyncio.Server
+    socket: socket.socket
+    # The tasks of clients that have not spoken yet.
+    waiting: set[asyncio.Task[None]] = field(default_factory=set)
     connections: set[Connection] = field(default_factory=set)
 
 
 class ThriftListeners:
-    def __init__(self, database: Database, reserved: Sequence[Path]) -> None:
+    def __init__(self, database: Database, reserved: Sequence[Path], host: str, identity: Identity) -> None:
         self._database = database
         self._reserved = reserved
+        self._host = host
+        self._identity = identity
         self._ports: dict[UUID, _Port] = {}
-        self._serving: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    @property
+    def certificate(self) -> str:
+        return self._identity.authority
 
     def uri(self, port: int) -> str:
-        return f"thrift://{_HOST}:{port}"
+        host = self._identity.host
+        return f"thrift://[{host}]:{port}" if ":" in host else f"thrift://{host}:{port}"
 
     async def open(self, fabric: Entity, port: int) -> None:
         if fabric.id in self._ports:
             return
-        connections: set[Connection] = set()
-
-        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-            connection = Connection(self._database, fabric.id, self._reserved, reader, writer)
-            task = asyncio.create_task(connection.serve())
-            connections.add(connection)
-            self._serving.add(task)
-            task.add_done_callback(self._serving.discard)
-            task.add_done_callback(lambda _: connections.discard(connection))
-
         try:
-            server = await asyncio.start_server(accept, _HOST, port, backlog=1024)
+            family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
+            opened = _Port(socket.create_server((self._host, port), family=family, backlog=1024))
         except OSError as error:
             raise Unavailable(
                 f"The metastore of {fabric} cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
                 f"Stop the program that holds the port; `lsof -i :{port}` names it."
             ) from None
-        self._ports[fabric.id] = _Port(server, connections)
+        opened.socket.setblocking(False)
+        self._ports[fabric.id] = opened
+        asyncio.get_running_loop().add_reader(opened.socket.fileno(), self._accept, fabric.id, opened)
 
     def close(self, fabric_id: UUID) -> None:
         if port := self._ports.pop(fabric_id, None):
-            port.server.close()
+            asyncio.get_running_loop().remove_reader(port.socket.fileno())
+            port.socket.close()
+            for task in port.waiting:
+                task.cancel()
             for connection in port.connections:
                 connection.end()
 
@@ -65,5 +72,46 @@ class ThriftListeners:
         """Closes every port, and waits for the calls in hand."""
         for fabric_id in list(self._ports):
             self.close(fabric_id)
-        if self._serving:
-            await asyncio.wait(self._serving, timeout=_DRAIN_SECONDS)
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_DRAIN_SECONDS)
+
+    def _accept(self, fabric_id: UUID, port: _Port) -> None:
+        with suppress(OSError):
+            client, _ = port.socket.accept()
+            task = asyncio.create_task(self._serve(fabric_id, port, client))
+            for tasks in (self._tasks, port.waiting):
+                tasks.add(task)
+                task.add_done_callback(tasks.discard)
+
+    async def _serve(self, fabric_id: UUID, port: _Port, client: socket.socket) -> None:
+        loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(2**18)
+        try:
+            client.setblocking(False)
+            client.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+            client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            tls = self._identity.context if await _first_byte(client) == _TLS_HANDSHAKE else None
+            transport, protocol = await loop.connect_accepted_socket(
+                lambda: asyncio.StreamReaderProtocol(reader), client, ssl=tls
+            )
+        except OSError:
+            client.close()
+            return
+        port.waiting.discard(asyncio.current_task())
+        writer = asyncio.StreamWriter(transport, protocol, reader, loop)
+        connection = Connection(self._database, fabric_id, self._reserved, reader, writer)
+        port.connections.add(connection)
+        try:
+            await connection.serve()
+        finally:
+            port.connections.discard(connection)
+
+
+async def _first_byte(client: socket.socket) -> bytes:
+    """Leaves it unread."""
+    loop, has_spoken = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(client.fileno(), has_spoken.set)
+    try:
+        await asyncio.wait_for(has_spoken.wait(), STRANGERS_SECONDS)
+    finally:
+        loop.remove_reader(client.fileno())
+    return client.recv(1, socket.MSG_PEEK)

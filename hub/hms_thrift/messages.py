@@ -1,6 +1,8 @@
 """A call's arguments from its message, and its result or error as a reply."""
 
 import struct
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from hive_metastore import ThriftHiveMetastore as service
@@ -9,7 +11,9 @@ from hive_metastore.ttypes import (
     InvalidObjectException,
     InvalidOperationException,
     MetaException,
+    NoSuchLockException,
     NoSuchObjectException,
+    UnknownTableException,
 )
 from thrift.Thrift import TApplicationException, TMessageType, TType
 
@@ -17,12 +21,24 @@ from hub.errors import AlreadyExists, HubError, Invalid, NotFound
 from hub.hms_thrift.framing import Message
 from hub.metastore import codec
 from hub.metastore.codec import STOP, Encoded
+from hub.metastore.constraints import SORTS
 
-_OPTIONAL_ARGUMENTS = {"environment_context", "pattern", "user_name", "group_names", "defaultValue"}
+_OPTIONAL_ARGUMENTS = {
+    *("environment_context", "pattern", "user_name", "group_names", "defaultValue", "engine"),
+    *("db_patterns", "tbl_patterns", "tbl_types", "principal_name", "principal_type", *SORTS),
+}
+# With no column, all of them.
+_OPTIONAL_IN = {"col_name": ("delete_table_column_statistics", "delete_partition_column_statistics")}
 
 # Each method declares its own exceptions. An error takes the first of its row that is declared.
 _EXCEPTIONS: dict[type[HubError], tuple[Any, ...]] = {
-    NotFound: (NoSuchObjectException, InvalidObjectException, InvalidOperationException),
+    NotFound: (
+        NoSuchObjectException,
+        NoSuchLockException,
+        UnknownTableException,
+        InvalidObjectException,
+        InvalidOperationException,
+    ),
     AlreadyExists: (AlreadyExistsException, InvalidOperationException),
     Invalid: (InvalidObjectException, InvalidOperationException),
 }
@@ -34,17 +50,20 @@ def arguments(message: Message) -> Any:
     except (TypeError, ValueError, OverflowError, EOFError) as error:
         raise Invalid(f"The arguments of {message.method} are malformed: {error}.") from None
     for name, value in vars(args).items():
-        if value is None and name not in _OPTIONAL_ARGUMENTS:
+        if (
+            value is None
+            and name not in _OPTIONAL_ARGUMENTS
+            and message.method not in _OPTIONAL_IN.get(name, ())
+        ):
             raise Invalid(f"{message.method} needs the argument {name}.")
     return args
 
 
-def success(message: Message, value: Any) -> bytes:
-    result = getattr(service, f"{message.method}_result")
+def success(message: Message, value: Any) -> Iterable[bytes]:
+    result, envelope = getattr(service, f"{message.method}_result"), _envelope(message, TMessageType.REPLY)
     if isinstance(value, Encoded):
-        header = codec.field_header(result.thrift_spec[0][1], 0)
-        return b"".join((_envelope(message, TMessageType.REPLY), header, value.data, STOP))
-    return _envelope(message, TMessageType.REPLY) + codec.encode(result() if value is None else result(value))
+        return chain([envelope, codec.field_header(result.thrift_spec[0][1], 0)], value.parts, [STOP])
+    return [envelope, codec.encode(result() if value is None else result(value))]
 
 
 def failure(message: Message, error: HubError) -> bytes:

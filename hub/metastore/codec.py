@@ -1,8 +1,9 @@
 """Hive's structs to and from Thrift's binary form, with Thrift's C codec."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from thrift.protocol import fastbinary
@@ -15,9 +16,9 @@ STOP = b"\0"
 
 @dataclass(frozen=True, slots=True)
 class Encoded:
-    """A value that is in Thrift's form already."""
+    """A value that is in Thrift's form already, in parts that may be made as they are sent."""
 
-    data: bytes
+    parts: Iterable[bytes]
 
 
 def encode(value: Any) -> bytes:
@@ -35,15 +36,23 @@ def field_header(thrift_type: int, number: int) -> bytes:
     return struct.pack("!bh", thrift_type, number)
 
 
-def string_field(number: int, text: str) -> bytes:
+def string(text: str) -> bytes:
     data = text.encode()
-    return struct.pack("!bhi", TType.STRING, number, len(data)) + data
+    return struct.pack("!i", len(data)) + data
+
+
+def string_field(number: int, text: str) -> bytes:
+    return field_header(TType.STRING, number) + string(text)
+
+
+def streamed_list(item_type: int, count: int, parts: Iterable[bytes]) -> Encoded:
+    return Encoded(chain([struct.pack("!bi", item_type, count)], parts))
 
 
 def struct_list(items: Sequence[bytes]) -> Encoded:
-    return Encoded(b"".join([struct.pack("!bi", TType.STRUCT, len(items)), *items]))
+    return streamed_list(TType.STRUCT, len(items), items)
 
 
-def struct_of(thrift_type: int, value: Encoded) -> Encoded:
-    """A struct whose first and only field is the value, as most `…Result` structs are."""
-    return Encoded(field_header(thrift_type, 1) + value.data + STOP)
+def struct_of(thrift_type: int, value: Encoded, further_fields: bytes = b"") -> Encoded:
+    """A struct whose first field is the value, as most `…Result` structs are."""
+    return Encoded(chain([field_header(thrift_type, 1)], value.parts, [further_fields + STOP]))

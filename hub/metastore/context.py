@@ -7,15 +7,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
-from sqlalchemy import Uuid, bindparam
+from sqlalchemy import Text, Uuid, bindparam, cast, exists, select
 
-from hub.entities import store
+from hub.aspects.builtin.storage import Storage
+from hub.aspects.tables import aspects
+from hub.db.prepared import Prepared
+from hub.db.text import load_json
 from hub.entities.session import Session, Transaction
+from hub.entities.tables import IS_LIVE, entities
+from hub.errors import Conflict, Forbidden
 from hub.metastore.file_work import FileWork
+from hub.metastore.schema import attachments
 
 # For statements that are built once, since building one costs more than running it.
 USER = bindparam("user", type_=Uuid)
 FABRIC = bindparam("fabric", type_=Uuid)
+
+# The lock keeps the fabric from being deleted or attached under a change.
+_FABRIC_TO_CHANGE = Prepared(
+    select(cast(aspects.c.document, Text), exists().where(attachments.c.fabric_id == FABRIC))
+    .join_from(entities, aspects)
+    .where(entities.c.id == FABRIC, IS_LIVE, aspects.c.name == Storage.aspect_name)
+    .with_for_update(of=entities, read=True)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +41,9 @@ class Metastore:
 
     @property
     def scope(self) -> dict[str, UUID | None]:
-        """The values of USER and FABRIC."""
-        return {"user": self.session.caller.user_id, "fabric": self.fabric_id}
+        """The values of USER and FABRIC, and of the caller's token."""
+        caller = self.session.caller
+        return {"user": caller.user_id, "fabric": self.fabric_id, "token": caller.token_id}
 
     @asynccontextmanager
     async def change(self) -> AsyncIterator[tuple[Transaction, FileWork]]:
@@ -36,8 +51,15 @@ class Metastore:
         files = None
         try:
             async with self.session.write() as tx:
-                await store.lock(tx, self.fabric_id, shared=True)
-                files = await FileWork.on(self.fabric_id, self.session.database, tx, self.reserved)
+                found = await tx.fetch(*_FABRIC_TO_CHANGE.bind(self.scope))
+                if not found:
+                    raise Conflict("This fabric has been deleted. Ask an admin to undelete it.")
+                storage, is_attached = found[0]
+                if is_attached:
+                    raise Forbidden("This fabric mirrors another metastore. Make the change there.")
+                files = FileWork(
+                    self.session.database, tx, Storage.model_validate(load_json(storage)), self.reserved
+                )
                 yield tx, files
         except Exception:
             if files:

@@ -17,7 +17,7 @@ from hub.errors import AlreadyExists, quoted
 
 async def attach(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> Entity:
     """The physical dataset of a new table, under the dataset of the same name."""
-    dataset, is_new = await _claim(tx, fabric_id, schema, name)
+    dataset, is_new = await claim(tx, fabric_id, schema, name)
     form = await store.create(tx, Kind.PHYSICAL_DATASET, name, dataset.id, fabric_id=fabric_id)
     await grants.give_to_creator(tx, dataset if is_new else form, fabric_id)
     return form
@@ -27,23 +27,27 @@ async def rename(tx: Transaction, fabric_id: UUID, form: Entity, schema: Entity,
     """Renames a table's physical dataset, so that what people wrote about it follows."""
     assert form.parent_id
     old = await store.lock(tx, form.parent_id)
+    # Those whose rights end at this fabric may not change what all fabrics share, or widen a grant.
+    is_trusted = await gate.allowed(tx, Privilege.WRITE, old.id) and await gate.allowed(
+        tx, Privilege.WRITE, schema.id
+    )
     is_only_form = len(await store.children(tx, old.id)) == 1
-    if is_only_form and not await store.find(tx, Kind.DATASET, name):
+    if is_trusted and is_only_form and not await store.find(tx, Kind.DATASET, name):
         await gate.require(tx, Privilege.CREATE, schema, fabric_id)
         await store.move(tx, old, name, schema.id)
         form = await store.move(tx, await store.get(tx, form.id), name)
     else:
-        # Other fabrics still use the old dataset, or the new name has one already.
-        new, is_new = await _claim(tx, fabric_id, schema, name)
-        await _copy_missing_aspects(tx, old, new)
+        new, is_new = await claim(tx, fabric_id, schema, name)
+        if (is_new or is_trusted) and await gate.allowed(tx, Privilege.READ, old.id):
+            await _copy_missing_aspects(tx, old, new)
         if is_new:
-            await _copy_grants(tx, old, new)
+            await _copy_grants(tx, old, new, None if is_trusted else fabric_id)
         form = await store.move(tx, form, name, new.id)
     await grants.give_to_creator(tx, form, fabric_id)
     return form
 
 
-async def _claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> tuple[Entity, bool]:
+async def claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> tuple[Entity, bool]:
     dataset, is_new = await store.find_or_create(tx, Kind.DATASET, name, schema.id)
     # Spark overwrites by dropping and creating, which `write` must be enough for.
     if is_new or not await gate.allowed(tx, Privilege.WRITE, dataset.id, fabric_id):
@@ -60,6 +64,9 @@ async def _copy_missing_aspects(tx: Transaction, source: Entity, target: Entity)
             await aspect_store.put(tx, target, name, document)
 
 
-async def _copy_grants(tx: Transaction, source: Entity, target: Entity) -> None:
+async def _copy_grants(tx: Transaction, source: Entity, target: Entity, only_on: UUID | None) -> None:
     for grant in await tx.rows(select(grant_rows).where(grant_rows.c.entity_id == source.id)):
-        await grants.give(tx, grant.principal_id, Privilege(grant.privilege), target.id, grant.fabric_id)
+        if only_on is None or grant.fabric_id in (None, only_on):
+            await grants.give(
+                tx, grant.principal_id, Privilege(grant.privilege), target.id, only_on or grant.fabric_id
+            )

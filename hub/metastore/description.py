@@ -10,6 +10,7 @@ from hub.files import locations
 MANAGED = "MANAGED_TABLE"
 EXTERNAL = "EXTERNAL_TABLE"
 VIEW = "VIRTUAL_VIEW"
+ICEBERG, DELTA = "iceberg", "delta"
 
 _SCHEMA = "spark.sql.sources.schema"
 _PROVIDER = "spark.sql.sources.provider"
@@ -23,11 +24,12 @@ _HOLDS_CREDENTIAL = re.compile(
     r"|^jdbc:[^@]*+@|^(bearer|basic) \S+$|PRIVATE KEY-",
     re.IGNORECASE,
 )
+_PLACEHOLDER = ("col", "array<string>")
 _SPARK_TYPE_NAMES = {"byte": "tinyint", "short": "smallint", "integer": "int", "long": "bigint"}
 
 
 def describe(table: Any) -> HiveMetastore:
-    provider = table.parameters.get(_PROVIDER)
+    provider = ICEBERG if is_iceberg(table) else table.parameters.get(_PROVIDER, "").lower()
     return HiveMetastore(
         table_type=table.tableType,
         location=data_location(table),
@@ -56,7 +58,7 @@ def data_location(table: Any) -> str | None:
 
 
 def path_option(table: Any) -> str | None:
-    if table.parameters.get(_PROVIDER, "hive").lower() == "hive" or not table.sd.serdeInfo:
+    if (table.parameters or {}).get(_PROVIDER, "hive").lower() == "hive" or not table.sd.serdeInfo:
         return None
     return next((name for name in table.sd.serdeInfo.parameters or {} if name.lower() == "path"), None)
 
@@ -69,26 +71,32 @@ def _columns(table: Any) -> list[Column]:
     declared = [
         Column(name=c.name, type=c.type, comment=c.comment) for c in table.sd.cols + table.partitionKeys
     ]
-    from_spark = _spark_columns(table.parameters)
+    from_spark = spark_columns(_spark_schema(table.parameters))
     # Another engine that alters a Hive-format table leaves Spark's copy of the schema behind.
     agree = [column.name.lower() for column in from_spark] == [column.name for column in declared]
     is_data_source = table.parameters.get(_PROVIDER, "hive").lower() != "hive"
     columns = from_spark if from_spark and (agree or is_data_source or table.tableType == VIEW) else declared
+    if is_data_source and not from_spark and [(c.name, c.type) for c in table.sd.cols] == [_PLACEHOLDER]:
+        return []
     keys = {key.name for key in table.partitionKeys}
     for column in columns:
         column.is_partition_key = column.name.lower() in keys
     return columns
 
 
-def _spark_columns(parameters: dict[str, str]) -> list[Column]:
+def _spark_schema(parameters: dict[str, str]) -> str:
     """Hive lower-cases names and lacks some types, so Spark keeps its own schema, in parts when long."""
     parts: list[str] = []
     while (part := parameters.get(f"{_SCHEMA}.part.{len(parts)}")) is not None:
         parts.append(part)
+    return parameters.get(_SCHEMA) or "".join(parts)
+
+
+def spark_columns(schema_json: str) -> list[Column]:
     try:
         return [
             Column(name=field["name"], type=_field_type(field), comment=field["metadata"].get("comment"))
-            for field in json.loads(parameters.get(_SCHEMA) or "".join(parts))["fields"]
+            for field in json.loads(schema_json)["fields"]
         ]
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return []  # Absent, or not Spark's.

@@ -26,10 +26,11 @@ from hub.entities.session import Session, Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import AlreadyExists, Invalid, Unavailable, quoted
-from hub.files import disk, locations
+from hub.files import folders, locations
 from hub.files.roots import Roots
 from hub.metastore import databases, names
-from hub.metastore.schema import metastores
+from hub.metastore.context import Metastore
+from hub.metastore.schema import attachments, metastores
 from hub.settings import bundled
 
 # Below the ports that systems hand to outgoing connections, so a restart finds its own free. The choice
@@ -39,6 +40,10 @@ _PORTS = range(19083, 29083)
 
 class Listeners(Protocol):
     """The Thrift ports, which the layer above owns."""
+
+    @property
+    def certificate(self) -> str:
+        """In PEM: what a client must trust to use TLS."""
 
     def uri(self, port: int) -> str: ...
 
@@ -69,13 +74,23 @@ class Fabrics:
                 await aspect_store.write(tx, fabric, _spark_settings(profile))
                 await _add_default_database(tx, fabric, storage.warehouse)
                 await self._listen(tx, fabric, port)
-                await asyncio.to_thread(disk.create, [storage.warehouse], created)
+                warehouse = locations.resolve(storage.warehouse)
+                # Reading it shows at once whether the hub can reach the store.
+                if not await asyncio.to_thread(folders.exists, warehouse):
+                    created.append(warehouse)
+                await asyncio.to_thread(folders.create, warehouse)
         except Exception:
             if fabric:
                 self.listeners.close(fabric.id)
-            disk.remove_if_empty(created)
+            await asyncio.to_thread(folders.remove_if_empty, created)
             raise
         return fabric
+
+    async def metastore(self, session: Session, name: str) -> Metastore:
+        """Its tables' grants decide what the caller may do there, as over Thrift."""
+        async with session.read() as tx:
+            fabric = await catalog.require_unseen(tx, f"fabric:{name}", (Kind.FABRIC,))
+        return Metastore(session, fabric.id, self.reserved)
 
     async def follow(self, session: Session) -> None:
         """Listens for every live fabric, and for no deleted one."""
@@ -88,12 +103,19 @@ class Fabrics:
                 await self.listeners.open(Entity.of(row), row.port)
 
     async def addresses(self, tx: Transaction, fabric_ids: Collection[UUID]) -> dict[UUID, str]:
-        statement = select(metastores).join(entities).where(among(entities.c.id, fabric_ids))
+        statement = (
+            select(metastores, attachments.c.remote)
+            .join_from(metastores, entities)
+            .outerjoin(attachments)
+            .where(among(entities.c.id, fabric_ids))
+        )
         user = tx.caller.user_id
         rows = await tx.rows(
             statement.where(gate.permits(user, Privilege.USE) | gate.permits(user, Privilege.READ))
         )
-        return {row.fabric_id: self.listeners.uri(row.port) for row in rows}
+        return {
+            row.fabric_id: row.remote["uri"] if row.remote else self.listeners.uri(row.port) for row in rows
+        }
 
     def _check_warehouse(self, given: str, storage: Storage) -> None:
         if not given.startswith("/") and re.search("%[0-9a-fA-F]{2}", given):
@@ -106,7 +128,7 @@ class Fabrics:
     def _new_warehouse(self, fabric: Entity) -> str:
         # A fabric that once had this name may have left its folder.
         usual = locations.of_path(self.warehouses_folder / fabric.name.lower())
-        return f"{usual}-{fabric.id.hex[:8]}" if disk.exists(usual) else usual
+        return f"{usual}-{fabric.id.hex[:8]}" if folders.exists(usual) else usual
 
     async def _listen(self, tx: Transaction, fabric: Entity, wanted: int | None) -> None:
         assigned = set(await tx.values(select(metastores.c.port)))

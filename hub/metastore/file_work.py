@@ -4,20 +4,20 @@ A move is first noted in `file_moves` on another connection, and the transaction
 note that is there and unlocked belongs to a transaction that failed or crashed, and is moved back.
 """
 
-import asyncio
 import logging
+from asyncio import to_thread
 from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID, uuid4
 
 from sqlalchemy import ColumnElement, delete, insert, select, update
 
-from hub.aspects import store as aspect_store
 from hub.aspects.builtin.storage import Storage
 from hub.db.database import Database
 from hub.entities.session import THE_HUB, Session, Transaction
+from hub.entities.store import Entity
 from hub.errors import Conflict, Invalid, Unavailable
-from hub.files import disk, locations
+from hub.files import folders, locations
 from hub.files.roots import TRASH, Roots
 from hub.metastore.references import is_in_use
 from hub.metastore.schema import file_moves, trash
@@ -36,14 +36,6 @@ class FileWork:
         self._created: list[str] = []
         self._moves: list[UUID] = []
 
-    @classmethod
-    async def on(
-        cls, fabric_id: UUID, database: Database, tx: Transaction, reserved: Sequence[Path]
-    ) -> "FileWork":
-        storage = await aspect_store.read(tx, fabric_id, Storage)
-        assert storage, "a fabric is made with its storage, which cannot be removed"
-        return cls(database, tx, storage, reserved)
-
     def require_managed(self, location: str) -> None:
         if not self.roots.allow(locations.resolve(location)):
             raise Invalid(
@@ -52,65 +44,83 @@ class FileWork:
                 "a LOCATION, or ask an admin to add a root with setStorage."
             )
 
-    async def create(self, *places: str) -> None:
-        """Makes those of the folders that are inside the roots."""
-        await asyncio.to_thread(
-            disk.create, filter(self.roots.allow, map(locations.resolve, places)), self._created
-        )
+    async def prepare(self, places: Sequence[str], *, create: bool, measure: bool) -> list[dict[str, str]]:
+        """Makes the folders, and gives Hive's file statistics for each. Outside the roots it does neither."""
 
-    async def measure(self, places: Sequence[str]) -> list[dict[str, str]]:
-        """Hive's file statistics for each place: none for one outside the roots."""
-
-        def statistics(folder: str) -> dict[str, str]:
+        def prepared(folder: str) -> dict[str, str]:
             if not self.roots.allow(folder):
                 return {}
-            count, size = disk.measure(folder)
-            return {"numFiles": str(count), "totalSize": str(size)}
+            is_new = create and folders.create(folder)
+            if is_new:
+                self._created.append(folder)
+            return _statistics({} if is_new else folders.sizes(folder)) if measure else {}
 
-        return await asyncio.to_thread(lambda: [statistics(locations.resolve(place)) for place in places])
+        return await to_thread(lambda: [prepared(folder) for folder in locations.resolve_all(places)])
+
+    async def has_content(self, location: str) -> bool:
+        folder = locations.resolve(location)
+        return self.roots.allow(folder) and await to_thread(folders.has_content, folder)
 
     async def relocate(self, source: str, target: str) -> None:
         """Moves a table's or partition's files to their new place, which must be free."""
         self.require_managed(target)
-        source, target = locations.resolve(source), locations.resolve(target)
-        if await asyncio.to_thread(disk.has_content, target):
+        if await self.has_content(target):
             raise Invalid(f"The folder {target} already holds files. Move them away, or use another name.")
-        if disk.exists(source):
-            await self._move(source, target)
+        source = locations.resolve(source)
+        if await to_thread(folders.exists, source):
+            await self._move(source, locations.resolve(target))
 
     async def discard(self, location: str, table_id: UUID, *, in_place: bool = False) -> None:
-        """Puts a folder in the trash, unless it is outside the roots or something still points into it.
-
-        Left `in_place`, it stays readable for the queries that are running on it.
-        """
-        folder = locations.resolve(location)
-        root = self.roots.root_of(folder)
-        if root is None or not disk.exists(folder) or await is_in_use(self._tx, folder):
-            return
-        item = uuid4()
-        kept_at = folder if in_place else f"{root}/{TRASH}/{item}"
-        await self._tx.run(insert(trash).values(id=item, table_id=table_id, origin=folder, folder=kept_at))
-        if not in_place:
-            await self._move(folder, kept_at)
+        """Puts a folder in the trash, unless it is outside the roots or something still points into it."""
+        item, folder = uuid4(), locations.resolve(location)
+        if kept_at := await self._place_in_trash(item, folder):
+            row = {
+                "id": item,
+                "table_id": table_id,
+                "origin": folder,
+                "folder": folder if in_place else kept_at,
+            }
+            await self._tx.run(insert(trash), row)
+            if not in_place:
+                await self._move(folder, kept_at)
 
     async def sweep(self, table_id: UUID) -> None:
-        """Moves what a table left in place to the trash folder, once no query can be reading it."""
+        """Moves what a table left in place to the trash folder, where a move is cheap."""
         in_place = select(trash).where(trash.c.table_id == table_id, trash.c.folder == trash.c.origin)
         for item in await self._tx.rows(in_place.with_for_update()):
-            root = self.roots.root_of(item.folder)
-            if root and disk.exists(item.folder) and not await is_in_use(self._tx, item.folder):
-                kept_at = f"{root}/{TRASH}/{item.id}"
+            if locations.is_on_object_store(item.folder):
+                continue
+            if kept_at := await self._place_in_trash(item.id, item.folder):
                 await self._tx.run(update(trash).where(trash.c.id == item.id).values(folder=kept_at))
                 await self._move(item.folder, kept_at)
 
+    async def restore(self, dropped: Entity) -> None:
+        """Takes out of the trash what went there when the table was dropped."""
+        together = (trash.c.table_id == dropped.id) & (trash.c.since == dropped.deleted_at)
+        for item in sorted(
+            await self._tx.rows(delete(trash).where(together).returning(trash)), key=lambda i: i.origin
+        ):
+            if item.folder != item.origin:
+                if await is_in_use(self._tx, item.origin, apart_from=dropped.id):
+                    raise Conflict(
+                        f"Another table now points into {item.origin}. Drop or move that one first."
+                    )
+                await self.relocate(item.folder, item.origin)
+
     async def undo(self) -> None:
         """Called once the transaction has failed. What cannot be done now, the hub's upkeep does."""
-        await asyncio.to_thread(disk.remove_if_empty, reversed(self._created))
+        await to_thread(folders.remove_if_empty, reversed(self._created))
         if self._moves:
             try:
                 await move_back(self._database, file_moves.c.id.in_(self._moves))
             except Unavailable as error:
                 log.warning("Folders will be moved back later: %s", error)
+
+    async def _place_in_trash(self, item: UUID, folder: str) -> str | None:
+        root = self.roots.root_of(folder)
+        if root is None or await is_in_use(self._tx, folder) or not await to_thread(folders.exists, folder):
+            return None
+        return f"{root}/{TRASH}/{item}"
 
     async def _move(self, source: str, target: str) -> None:
         note = uuid4()
@@ -121,7 +131,7 @@ class FileWork:
             delete(file_moves).where(file_moves.c.id == note).returning(file_moves.c.id)
         ):
             raise Conflict("Another hub's recovery interrupted this change. Nothing was changed; try again.")
-        await asyncio.to_thread(disk.move, source, target)
+        await to_thread(folders.move, source, target)
 
 
 async def move_back(database: Database, which: ColumnElement[bool]) -> None:
@@ -129,11 +139,24 @@ async def move_back(database: Database, which: ColumnElement[bool]) -> None:
     async with Session(database, THE_HUB).write() as tx:
         for note in await tx.rows(notes.with_for_update(skip_locked=True)):
             try:
-                if disk.exists(note.target) and not await asyncio.to_thread(disk.has_content, note.source):
-                    await asyncio.to_thread(disk.move, note.target, note.source)
-                elif await asyncio.to_thread(disk.has_content, note.target):
-                    log.warning("%s was not moved back: %s holds files.", note.target, note.source)
+                await to_thread(_move_back, note.source, note.target)
             except Unavailable as error:
                 log.error("%s", error)
                 continue
             await tx.run(delete(file_moves).where(file_moves.c.id == note.id))
+
+
+def _move_back(source: str, target: str) -> None:
+    if not folders.exists(target):
+        return
+    # On an object store, a move may have stopped half way, with files at both ends.
+    if locations.is_on_object_store(source) or not folders.has_content(source):
+        folders.move(target, source)
+    elif folders.has_content(target):
+        log.warning("%s was not moved back: %s holds files.", target, source)
+
+
+def _statistics(sizes: dict[str, int]) -> dict[str, str]:
+    # Hadoop takes names that begin with '.' or '_' for its own.
+    data = [size for name, size in sizes.items() if "/." not in f"/{name}" and "/_" not in f"/{name}"]
+    return {"numFiles": str(len(data)), "totalSize": str(sum(data))}

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, select, update
+from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.dialects.postgresql import insert
 
 from hub.access import gate
@@ -12,8 +12,8 @@ from hub.entities.kinds import HIVE_NAME
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import entities
-from hub.errors import AlreadyExists, Invalid, NotFound, quoted
-from hub.metastore import codec, lookup, names
+from hub.errors import AlreadyExists, NotFound, quoted
+from hub.metastore import codec, events, lookup, names
 from hub.metastore.codec import Encoded
 from hub.metastore.context import Metastore, now
 from hub.metastore.schema import hive_functions
@@ -25,7 +25,7 @@ async def get(ms: Metastore, database: str, name: str) -> Encoded:
         row = await tx.row(statement.where(hive_functions.c.name == name.lower()))
     if row is None:
         raise _missing(database, name)
-    return Encoded(row.encoded)
+    return Encoded([row.encoded])
 
 
 async def get_all(ms: Metastore) -> Encoded:
@@ -40,41 +40,49 @@ async def list_names(ms: Metastore, database: str, pattern: str | None) -> list[
 
 
 async def create(ms: Metastore, function: Any) -> None:
-    async with ms.session.write() as tx:
-        schema = await _schema_to_change(ms, tx, function.dbName)
-        row = {"fabric_id": ms.fabric_id, "schema_id": schema.id} | _stored(schema, function)
-        if not await tx.value(
-            insert(hive_functions).on_conflict_do_nothing().returning(hive_functions.c.name), row
-        ):
-            raise AlreadyExists(f"The function {schema.name}.{function.functionName} already exists.")
-        tx.record("function_created", schema.id, {"name": function.functionName}, fabric_id=ms.fabric_id)
+    function.createTime = now()
+    async with ms.change() as (tx, _):
+        await add(ms, tx, await _schema_to_change(ms, tx, function.dbName), function)
 
 
 async def alter(ms: Metastore, database: str, name: str, function: Any) -> None:
-    async with ms.session.write() as tx:
-        schema = await _schema_to_change(ms, tx, database)
-        if names.database(function.dbName) != schema.name:
-            raise Invalid("A function cannot move to another database. Create it there and drop it here.")
-        statement = update(hive_functions).where(_within(ms, schema), hive_functions.c.name == name.lower())
-        if not await tx.value(statement.values(_stored(schema, function)).returning(hive_functions.c.name)):
-            raise _missing(database, name)
-        tx.record("function_altered", schema.id, {"name": function.functionName}, fabric_id=ms.fabric_id)
+    """As a drop and a create, since it may change the name and the database."""
+    function.createTime = function.createTime or now()
+    async with ms.change() as (tx, _):
+        await _remove_one(ms, tx, database, name)
+        await add(ms, tx, await _schema_to_change(ms, tx, function.dbName), function)
 
 
 async def drop(ms: Metastore, database: str, name: str) -> None:
-    async with ms.session.write() as tx:
-        schema = await _schema_to_change(ms, tx, database)
-        if not await remove_all(ms, tx, schema, hive_functions.c.name == name.lower()):
-            raise _missing(database, name)
+    async with ms.change() as (tx, _):
+        await _remove_one(ms, tx, database, name)
 
 
-async def remove_all(ms: Metastore, tx: Transaction, schema: Entity, *where: ColumnElement[bool]) -> bool:
-    removed = await tx.values(
-        delete(hive_functions).where(_within(ms, schema), *where).returning(hive_functions.c.name)
+async def add(ms: Metastore, tx: Transaction, schema: Entity, function: Any) -> None:
+    row: dict[str, Any] = {"fabric_id": ms.fabric_id, "schema_id": schema.id} | _stored(schema, function)
+    if not await tx.value(
+        insert(hive_functions).on_conflict_do_nothing().returning(hive_functions.c.name), row
+    ):
+        raise AlreadyExists(f"The function {schema.name}.{function.functionName} already exists.")
+    tx.record("function_created", schema.id, {"name": function.functionName}, fabric_id=ms.fabric_id)
+    events.announce(tx, "CREATE_FUNCTION", ms.fabric_id, schema, row["encoded"])
+
+
+async def remove_all(ms: Metastore, tx: Transaction, schema: Entity, name: str | None = None) -> bool:
+    """All of the schema's, or the one of that name. Says whether there was any."""
+    named = [] if name is None else [hive_functions.c.name == name.lower()]
+    removed = await tx.rows(
+        delete(hive_functions).where(_within(ms, schema), *named).returning(hive_functions)
     )
-    for name in removed:
-        tx.record("function_dropped", schema.id, {"name": name}, fabric_id=ms.fabric_id)
+    for row in removed:
+        tx.record("function_dropped", schema.id, {"name": row.name}, fabric_id=ms.fabric_id)
+        events.announce(tx, "DROP_FUNCTION", ms.fabric_id, schema, row.encoded)
     return bool(removed)
+
+
+async def _remove_one(ms: Metastore, tx: Transaction, database: str, name: str) -> None:
+    if not await remove_all(ms, tx, await _schema_to_change(ms, tx, database), name):
+        raise _missing(database, name)
 
 
 async def _schema_to_change(ms: Metastore, tx: Transaction, database: str) -> Entity:
@@ -100,8 +108,7 @@ def _within(ms: Metastore, schema: Entity) -> ColumnElement[bool]:
 def _stored(schema: Entity, function: Any) -> dict[str, Any]:
     function.dbName, function.functionName = schema.name, (function.functionName or "").lower()
     HIVE_NAME.check(function.functionName, "function")
-    function.createTime = now()
-    function.resourceUris = function.resourceUris or []
+    function.catName, function.resourceUris = names.CATALOG, function.resourceUris or []
     return {"name": function.functionName, "encoded": codec.encode(function)}
 
 

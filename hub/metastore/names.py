@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from hub.errors import Invalid, quoted
 
 NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+CATALOG = "hive"
 DEFAULT_DATABASE = "default"
 _LONGEST_PATTERN = 10_000
 
@@ -16,7 +17,7 @@ _ESCAPED = re.compile(r"%([0-9a-fA-F]{2})")
 
 def database(name: str | None) -> str:
     """Hive 3's clients put their catalog before the name."""
-    return (name or "").strip().lower().removeprefix("@hive#")
+    return (name or "").strip().lower().removeprefix(f"@{CATALOG}#")
 
 
 def table(database_name: str | None, name: str | None) -> str:

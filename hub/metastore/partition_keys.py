@@ -5,10 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from sqlalchemy import ColumnElement, Text, literal_column
-
 from hub.db.text import escape
-from hub.metastore.schema import hive_partitions
 
 _INTEGER_TYPES = ("tinyint", "smallint", "int", "integer", "bigint")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,19}")
@@ -30,9 +27,9 @@ class PartitionKey:
         return self.is_text or self.type == "date" or self.type in _INTEGER_TYPES
 
     @property
-    def column(self) -> ColumnElement[str]:
-        # Spelled as in the index, which a bound subscript would not match.
-        return literal_column(f'({hive_partitions.c.sort_keys}[{self.position}] COLLATE "C")', Text)
+    def column(self) -> str:
+        """Spelled as in the index."""
+        return f'(sort_keys[{self.position}] COLLATE "C")'
 
     def sort_key(self, value: str) -> str | None:
         """None for what is not of the key's type, such as the null marker: it fails every comparison."""

@@ -1,79 +1,98 @@
-"""Reading a table's partitions: all, by name, by leading values or by filter."""
+"""Reading a table's partitions, in bounded memory however many there are."""
 
-from collections.abc import Callable, Sequence
+import marshal
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import aclosing
+from typing import IO, Any
 
-from sqlalchemy import ColumnElement, and_, func, select, true
+from thrift.Thrift import TType
 
-from hub.errors import Invalid, NotFound
-from hub.metastore import codec, lookup, names, partition_rows
+from hub.errors import NotFound
+from hub.metastore import codec, lookup, partition_rows
 from hub.metastore.codec import Encoded
 from hub.metastore.context import Metastore
-from hub.metastore.filters import compile_filter
-from hub.metastore.partition_keys import PartitionKey, keys_of
-from hub.metastore.schema import hive_partitions
+from hub.metastore.lookup import Layout
+from hub.metastore.partition_rows import COLUMNS
+from hub.metastore.partition_selection import Selection, Which
 
-# Which partitions, once the table's keys are known.
-Which = Callable[[Sequence[PartitionKey]], ColumnElement[bool]]
+_IN_ONE_GO = 12_000
+_BATCH = 1000
 
-
-def everything(_: Sequence[PartitionKey]) -> ColumnElement[bool]:
-    return true()
+Rows = Sequence[Sequence[Any]]
 
 
-def by_filter(text: str) -> Which:
-    return lambda keys: compile_filter(text, keys)
+async def get_many(ms: Metastore, table_name: str, which: Which, most: int | None = -1) -> Encoded:
+    layout, digests = await lookup.layout(ms, table_name), set[bytes]()
+    count, batches = await _read(
+        ms, layout, which, COLUMNS, most, lambda rows: digests.update([r[2] for r in rows])
+    )
+    descriptors = await partition_rows.descriptors_of(ms.session.database.fetch, digests)
+    parts = (b"".join(partition_rows.spliced(layout, rows, descriptors)) for rows in batches)
+    return codec.streamed_list(TType.STRUCT, count, parts)
 
 
-def by_names(partition_names: Sequence[str]) -> Which:
-    return lambda _: partition_rows.named(partition_names)
-
-
-def by_values(values: Sequence[str]) -> Which:
-    return lambda keys: hive_partitions.c.name == names.partition([key.name for key in keys], values)
-
-
-def by_partial_values(values: Sequence[str]) -> Which:
-    """Values go by position and are compared exactly. An empty or missing one matches anything."""
-
-    def condition(keys: Sequence[PartitionKey]) -> ColumnElement[bool]:
-        if len(values) > len(keys):
-            raise Invalid(f"{len(values)} partition values were given, and the table has {len(keys)} keys.")
-        terms: list[ColumnElement[bool]] = [true()]
-        for key, value in zip(keys, values, strict=False):
-            if value:
-                part = func.split_part(hive_partitions.c.name, "/", key.position)
-                # The index narrows the search, but it takes 01 and 1 for the same integer.
-                terms += [key.column == key.sort_key(value), part == names.partition_part(key.name, value)]
-        return and_(*terms)
-
-    return condition
-
-
-async def get_many(ms: Metastore, table_name: str, which: Which, most: int = -1) -> Encoded:
-    return codec.struct_list(await _read(ms, table_name, which, most))
-
-
-async def get_one(ms: Metastore, table_name: str, which: Which) -> Encoded:
-    found = await _read(ms, table_name, which, 1)
+async def get_one(ms: Metastore, table_name: str, which: Which) -> Any:
+    found = await partition_rows.decoded(
+        ms.session.database.fetch, await lookup.layout(ms, table_name), which, 1
+    )
     if not found:
         raise NotFound(f"The table {table_name} has no such partition.")
-    return Encoded(found[0])
+    return found.popitem()[1]
 
 
-async def list_names(ms: Metastore, table_name: str, which: Which, most: int = -1) -> list[str]:
-    async with ms.session.read() as tx:
-        table = await lookup.table(ms, tx, table_name)
-        statement = select(hive_partitions.c.name).where(
-            hive_partitions.c.table_id == table.id, which(keys_of(table.hive))
-        )
-        return await tx.values(statement.order_by(hive_partitions.c.name).limit(_limit(most)))
+async def list_names(ms: Metastore, table_name: str, which: Which, most: int | None = -1) -> Encoded:
+    count, batches = await _read(ms, await lookup.layout(ms, table_name), which, "name", most, lambda _: None)
+    parts = (b"".join([codec.string(row[0]) for row in rows]) for rows in batches)
+    return codec.streamed_list(TType.STRING, count, parts)
 
 
-async def _read(ms: Metastore, table_name: str, which: Which, most: int) -> list[bytes]:
-    async with ms.session.read() as tx:
-        table = await lookup.table(ms, tx, table_name)
-        return await partition_rows.read(tx, table, which(keys_of(table.hive)), _limit(most))
+async def count(ms: Metastore, table_name: str, which: Which) -> int:
+    layout = await lookup.layout(ms, table_name)
+    which(selection := Selection(layout.keys))
+    sql = f"SELECT count(*) FROM hive_partitions WHERE {selection.sql}"
+    return int((await ms.session.database.fetch(sql, layout.id, *selection.values))[0][0])
 
 
-def _limit(most: int) -> int | None:
-    return None if most < 0 else most
+async def page(ms: Metastore, table_name: str, which: Which, size: int, after: str | None) -> dict[str, Any]:
+    """Partitions by name, in order."""
+
+    def beyond(selection: Selection) -> None:
+        which(selection)
+        if after is not None:
+            selection.conditions.append(f"name > {selection.bind(after)}")
+
+    return await partition_rows.decoded(
+        ms.session.database.fetch, await lookup.layout(ms, table_name), beyond, size
+    )
+
+
+async def _read(
+    ms: Metastore, layout: Layout, which: Which, columns: str, most: int | None, note: Callable[[Rows], None]
+) -> tuple[int, Iterator[Rows]]:
+    """How many rows there are, which a reply must say first, and the rows of that one snapshot."""
+    database, limit = ms.session.database, None if most is None or most < 0 else most
+    first_try = _IN_ONE_GO if limit is None else min(limit, _IN_ONE_GO)
+    rows = await database.fetch(*partition_rows.query(layout, which, columns, first_try))
+    if len(rows) < _IN_ONE_GO:
+        note(rows)
+        return len(rows), (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
+
+    # Through a file, so that a client that reads slowly holds neither memory nor a connection.
+    spool, total = tempfile.TemporaryFile(), 0  # noqa: SIM115 - it is closed once it has been read
+    async with aclosing(
+        database.batches(_BATCH, *partition_rows.query(layout, which, columns, limit))
+    ) as batches:
+        async for rows in batches:
+            note(rows)
+            total += len(rows)
+            marshal.dump(marshal.dumps(list(map(tuple, rows))), spool)
+    return total, _unspooled(spool)
+
+
+def _unspooled(spool: IO[bytes]) -> Iterator[Rows]:
+    with spool:
+        end = spool.tell()
+        spool.seek(0)
+        while spool.tell() < end:
+            yield marshal.loads(marshal.load(spool))

@@ -4,91 +4,112 @@ Thrift takes a struct's fields in any order. So a reply needs no decoding: it is
 bytes, then its location, its shared descriptor, and its table's name.
 """
 
-import copy
 import hashlib
-from collections.abc import Iterable, Sequence
+import struct
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from hive_metastore.ttypes import Partition, StorageDescriptor
-from sqlalchemy import ARRAY, ColumnElement, LargeBinary, Text, any_, func, literal, select, update
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Text, delete, func, select, update
 from thrift.Thrift import TType
 
-from hub.db.metadata import AnyRow, among
+from hub.db.metadata import among
 from hub.entities.session import Transaction
 from hub.files import locations
 from hub.metastore import codec, names
 from hub.metastore.codec import STOP, string_field
-from hub.metastore.description import data_location
-from hub.metastore.lookup import StoredTable
-from hub.metastore.partition_keys import keys_of
+from hub.metastore.lookup import Layout, StoredTable
+from hub.metastore.partition_selection import Selection, Which, by_names
 from hub.metastore.references import at_or_under
-from hub.metastore.schema import hive_descriptors, hive_partitions
+from hub.metastore.schema import hive_partitions
+
+Fetch = Callable[..., Awaitable[list[Any]]]
+
+COLUMNS = "name, location, descriptor, encoded"
 
 _P = hive_partitions.c
-_DATABASE_FIELD, _TABLE_FIELD, _LOCATION_FIELD = 2, 3, 2
-_DESCRIPTOR_HEADER = codec.field_header(TType.STRUCT, 6)
+_DATABASE_FIELD, _TABLE_FIELD, _CATALOG_FIELD = 2, 3, 9
+# The header of the descriptor, and in it, that of the location.
+_BEFORE_LOCATION = codec.field_header(TType.STRUCT, 6) + codec.field_header(TType.STRING, 2)
+_pack_size = struct.Struct("!i").pack
+
+# By digest, so an entry can never be out of date.
+_descriptors: dict[bytes, bytes] = {}
+_MOST_CACHED_BYTES = 8 * 2**20
 
 
-def usual_place(table: StoredTable, name: str) -> str:
-    return f"{data_location(table.hive)}/{name}"
+def query(layout: Layout, which: Which, columns: str, limit: int | None = None) -> tuple[Any, ...]:
+    """The arguments for `fetch`."""
+    selection = Selection(layout.keys)
+    which(selection)
+    limited = "" if limit is None else f" LIMIT {int(limit)}"
+    sql = f"SELECT {columns} FROM hive_partitions WHERE {selection.sql} ORDER BY name{limited}"
+    return sql, layout.id, *selection.values
 
 
-def named(partition_names: Iterable[str]) -> ColumnElement[bool]:
-    return among(_P.name, partition_names)
+def spliced(layout: Layout, rows: Iterable[Sequence[Any]], descriptors: dict[bytes, bytes]) -> list[bytes]:
+    """Five pieces for each row of COLUMNS, which together are a Partition."""
+    owner = string_field(_DATABASE_FIELD, layout.database) + string_field(_TABLE_FIELD, layout.name)
+    owner += string_field(_CATALOG_FIELD, names.CATALOG)
+    endings = {digest: encoded + owner + STOP for digest, encoded in descriptors.items()}
+    usual, pieces = layout.usual_place(""), list[bytes]()
+    for name, location, digest, own in rows:
+        place = (location or usual + name).encode()
+        pieces += (own, _BEFORE_LOCATION, _pack_size(len(place)), place, endings[digest])
+    return pieces
 
 
-async def read(
-    tx: Transaction, table: StoredTable, where: ColumnElement[bool], limit: int | None
-) -> list[bytes]:
-    statement = select(_P.name, _P.location, _P.descriptor, _P.encoded).where(_P.table_id == table.id, where)
-    rows = await tx.rows(statement.order_by(_P.name).limit(limit))
-    owner = string_field(_DATABASE_FIELD, table.hive.dbName) + string_field(
-        _TABLE_FIELD, table.hive.tableName
-    )
-    endings = {d.digest: d.encoded + owner + STOP for d in await _descriptors(tx, {row[2] for row in rows})}
-    usual = usual_place(table, "")
-    return [
-        b"".join(
-            (own, _DESCRIPTOR_HEADER, string_field(_LOCATION_FIELD, place or usual + name), endings[digest])
+async def descriptors_of(fetch: Fetch, digests: set[bytes]) -> dict[bytes, bytes]:
+    found = {digest: _descriptors[digest] for digest in digests if digest in _descriptors}
+    if missing := list(digests - found.keys()):
+        found |= dict(
+            await fetch("SELECT digest, encoded FROM hive_descriptors WHERE digest = ANY($1)", missing)
         )
-        for name, place, digest, own in rows
-    ]
+        _descriptors.update(found)
+        if sum(map(len, _descriptors.values())) > _MOST_CACHED_BYTES:
+            _descriptors.clear()
+    return found
 
 
-async def to_rows(tx: Transaction, table: StoredTable, partitions: dict[str, Any]) -> list[dict[str, Any]]:
-    """Rows for partitions by name, whose descriptors this stores."""
-    keys, usual = keys_of(table.hive), usual_place(table, "")
-    rows = []
-    descriptors: dict[bytes, bytes] = {}
+async def decoded(fetch: Fetch, layout: Layout, which: Which, limit: int | None = None) -> dict[str, Any]:
+    """Partitions by name."""
+    rows = await fetch(*query(layout, which, COLUMNS, limit))
+    pieces = spliced(layout, rows, await descriptors_of(fetch, {row[2] for row in rows}))
+    return {
+        row[0]: codec.decode(Partition, b"".join(pieces[5 * n : 5 * n + 5])) for n, row in enumerate(rows)
+    }
+
+
+async def existing(tx: Transaction, layout: Layout, wanted: Iterable[str]) -> list[str]:
+    return [row[0] for row in await tx.fetch(*query(layout, by_names(wanted), "name"))]
+
+
+async def insert(tx: Transaction, layout: Layout, partitions: dict[str, Any]) -> None:
+    usual, rows, digests = layout.usual_place(""), [], dict[bytes, bytes]()
     for name, partition in partitions.items():
-        shared = copy.copy(partition.sd)
-        shared.location = None
-        encoded = codec.encode(shared)
-        digest = descriptors.get(encoded) or descriptors.setdefault(encoded, _digest(encoded))
+        location, partition.sd.location = partition.sd.location, None
+        shared = codec.encode(partition.sd)
+        partition.sd.location = location
+        digest = digests.get(shared) or digests.setdefault(shared, _digest(shared))
         own = Partition(
-            values=partition.values,
-            createTime=partition.createTime,
-            lastAccessTime=partition.lastAccessTime,
-            parameters=partition.parameters,
+            partition.values,
+            None,
+            None,
+            partition.createTime,
+            partition.lastAccessTime,
+            None,
+            partition.parameters,
         )
-        location = None if partition.sd.location == usual + name else partition.sd.location
-        rows.append(
-            {
-                "table_id": table.id,
-                "name": name,
-                "sort_keys": [
-                    key.sort_key(value or names.NULL_PARTITION)
-                    for key, value in zip(keys, partition.values, strict=True)
-                ],
-                "location": location,
-                "folder": location and locations.resolve(location),
-                "descriptor": digest,
-                "encoded": codec.encode(own).removesuffix(STOP),
-            }
-        )
-    await _store_descriptors(tx, descriptors)
-    return rows
+        values = zip(layout.keys, partition.values, strict=True)
+        sort_keys = [key.sort_key(value or names.NULL_PARTITION) for key, value in values]
+        places = (None, None) if location in (None, usual + name) else (location, locations.resolve(location))
+        rows.append((layout.id, name, sort_keys, *places, digest, codec.encode(own).removesuffix(STOP)))
+    await _store_descriptors(tx, digests)
+    await tx.copy(hive_partitions, rows)
+
+
+async def remove(tx: Transaction, layout: Layout, wanted: Iterable[str]) -> None:
+    await tx.run(delete(hive_partitions).where(_P.table_id == layout.id, among(_P.name, wanted)))
 
 
 async def placed(tx: Transaction, table: StoredTable) -> list[str]:
@@ -98,7 +119,7 @@ async def placed(tx: Transaction, table: StoredTable) -> list[str]:
 
 async def pin(tx: Transaction, table: StoredTable) -> None:
     """Keeps partitions where they are when their table is pointed elsewhere, as Hive does."""
-    if location := data_location(table.hive):
+    if (location := table.layout.location) and table.layout.keys:
         places = {"location": f"{location}/" + _P.name, "folder": f"{locations.resolve(location)}/" + _P.name}
         await tx.run(
             update(hive_partitions).where(_P.table_id == table.id, _P.folder.is_(None)).values(places)
@@ -115,24 +136,20 @@ async def rebase(tx: Transaction, table: StoredTable, source: str, target: str) 
 
 async def set_columns(tx: Transaction, table: StoredTable, columns: list[Any]) -> None:
     digests = await tx.values(select(_P.descriptor).distinct().where(_P.table_id == table.id))
-    for stored in await _descriptors(tx, digests):
-        descriptor = codec.decode(StorageDescriptor, stored.encoded)
+    for digest, stored in (await descriptors_of(tx.fetch, set(digests))).items():
+        descriptor = codec.decode(StorageDescriptor, stored)
         descriptor.cols = columns
         encoded = codec.encode(descriptor)
         await _store_descriptors(tx, {encoded: _digest(encoded)})
-        statement = update(hive_partitions).where(_P.table_id == table.id, _P.descriptor == stored.digest)
+        statement = update(hive_partitions).where(_P.table_id == table.id, _P.descriptor == digest)
         await tx.run(statement.values(descriptor=_digest(encoded)))
-
-
-async def _descriptors(tx: Transaction, digests: Iterable[bytes]) -> Sequence[AnyRow]:
-    wanted = literal(list(digests), ARRAY(LargeBinary))
-    return await tx.rows(select(hive_descriptors).where(hive_descriptors.c.digest == any_(wanted)))
 
 
 async def _store_descriptors(tx: Transaction, digests: dict[bytes, bytes]) -> None:
     # Sorted, so that two writers never wait for each other's.
-    if rows := [{"digest": digests[encoded], "encoded": encoded} for encoded in sorted(digests)]:
-        await tx.run(insert(hive_descriptors).on_conflict_do_nothing(), rows)
+    sql = """INSERT INTO hive_descriptors SELECT * FROM unnest($1::bytea[], $2::bytea[]) ORDER BY 1
+        ON CONFLICT DO NOTHING"""
+    await tx.fetch(sql, list(digests.values()), list(digests))
 
 
 def _digest(encoded: bytes) -> bytes:

@@ -6,21 +6,23 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hive_metastore.ttypes import Partition
-from sqlalchemy import delete, insert, select
 
 from hub.entities.session import Transaction
 from hub.errors import AlreadyExists, Invalid, NotFound, quoted
-from hub.files import disk, locations
-from hub.metastore import codec, lookup, names, partition_rows
+from hub.files import folders, locations
+from hub.metastore import events, lookup, names, partition_rows, statistics
 from hub.metastore.context import Metastore, now
-from hub.metastore.description import MANAGED, data_location
+from hub.metastore.description import MANAGED
 from hub.metastore.file_work import FileWork
-from hub.metastore.lookup import StoredTable
+from hub.metastore.lookup import Layout, StoredTable
+from hub.metastore.partition_selection import by_names
 from hub.metastore.references import is_in_use
-from hub.metastore.schema import hive_partitions
-from hub.metastore.table_form import normalize_descriptor, stamped
+from hub.metastore.table_form import normalize_descriptor, stamped, wants_statistics
 
 LONGEST_NAME = 1000  # Bytes.
+
+# A partition's name, or its values.
+Named = str | Sequence[str]
 
 
 async def add(
@@ -29,19 +31,24 @@ async def add(
     """Returns those that were added."""
     async with ms.change() as (tx, files):
         table = await lookup.table_to_change(ms, tx, table_name)
-        batch = _by_name(table, partitions)
-        present = select(hive_partitions.c.name).where(hive_partitions.c.table_id == table.id)
-        for name in await tx.values(present.where(partition_rows.named(batch))):
+        batch = by_name(table, partitions)
+        for name in await partition_rows.existing(tx, table.layout, batch):
             if not if_not_exists:
                 raise AlreadyExists(f"The partition {quoted(name)} of {table_name} already exists.")
             del batch[name]
         for name, partition in batch.items():
             partition.createTime = now()
-            partition.sd.location = partition.sd.location or partition_rows.usual_place(table, name)
-        await files.create(*(partition.sd.location for partition in batch.values()))
-        await _insert(tx, files, table, batch, {})
-        _record(tx, "partitions_added", table, list(batch))
+            partition.sd.location = partition.sd.location or table.layout.usual_place(name)
+        await _insert(tx, files, table, batch, {}, create=True)
+        record(tx, "added", table, list(batch))
     return list(batch.values())
+
+
+async def append(ms: Metastore, table_name: str, named: Named) -> Any:
+    """Adds a partition that is stored as its table is."""
+    layout = await lookup.layout(ms, table_name)
+    values = list(names.partition_spec(name_of(layout, named)).values())
+    return (await add(ms, table_name, [Partition(values, layout.database, layout.name)]))[0]
 
 
 async def alter(
@@ -49,55 +56,73 @@ async def alter(
 ) -> None:
     async with ms.change() as (tx, files):
         table = await lookup.table_to_change(ms, tx, table_name)
-        batch = _by_name(table, partitions)
+        batch = by_name(table, partitions)
         for name, old in (await _take(tx, table, list(batch))).items():
             batch[name].createTime = old.createTime
             batch[name].sd.location = batch[name].sd.location or old.sd.location
         await _insert(tx, files, table, batch, context)
-        _record(tx, "partitions_altered", table, list(batch))
+        record(tx, "altered", table, list(batch))
 
 
 async def rename(ms: Metastore, table_name: str, old_values: Sequence[str], partition: Any) -> None:
     async with ms.change() as (tx, files):
         table = await lookup.table_to_change(ms, tx, table_name)
-        (name,) = _by_name(table, [partition])
-        if await partition_rows.read(tx, table, partition_rows.named([name]), 1):
+        (name,) = by_name(table, [partition])
+        if await partition_rows.existing(tx, table.layout, [name]):
             raise AlreadyExists(f"The partition {quoted(name)} of {table_name} already exists.")
-        ((old_name, old),) = (await _take(tx, table, [_name(table, old_values)])).items()
+        ((old_name, old),) = (await _take(tx, table, [name_of(table.layout, old_values)])).items()
         partition.createTime, partition.sd.location = old.createTime, old.sd.location
-        folder = locations.resolve(old.sd.location)
-        if table.hive.tableType == MANAGED and files.roots.allow(folder) and not await is_in_use(tx, folder):
-            partition.sd.location = partition_rows.usual_place(table, name)
-            await files.relocate(folder, partition.sd.location)
+        folder, target = locations.resolve(old.sd.location), table.layout.usual_place(name)
+        is_movable = table.hive.tableType == MANAGED and files.roots.allow_move(
+            folder, locations.resolve(target)
+        )
+        if is_movable and not await is_in_use(tx, folder):
+            partition.sd.location = target
+            await files.relocate(folder, target)
         await _insert(tx, files, table, {name: partition}, {})
+        await statistics.follow_partition(tx, table.id, old_name, name)
         tx.record("partition_renamed", table.id, {"name": name, "oldName": old_name}, fabric_id=ms.fabric_id)
-    await _remove_empty_parents(files, table, old_name)
+        events.announce_table(tx, "ALTER_PARTITION", table.entity, table.encoded, partitions=[old_name, name])
+    await _remove_empty_parents(files, table, [old_name])
 
 
-async def drop(ms: Metastore, table_name: str, values: Sequence[str], *, delete_data: bool) -> bool:
+async def drop(
+    ms: Metastore, table_name: str, wanted: Sequence[Named], *, delete_data: bool, if_exists: bool = False
+) -> list[Any]:
+    """Returns those that were dropped."""
     async with ms.change() as (tx, files):
         table = await lookup.table_to_change(ms, tx, table_name)
-        ((name, old),) = (await _take(tx, table, [_name(table, values)])).items()
-        if delete_data and table.hive.tableType == MANAGED:
-            await files.discard(old.sd.location, table.id)
-        _record(tx, "partitions_dropped", table, [name])
-    await _remove_empty_parents(files, table, name)
-    return True
+        listed = [name_of(table.layout, named) for named in wanted]
+        dropped = await _take(
+            tx, table, await partition_rows.existing(tx, table.layout, listed) if if_exists else listed
+        )
+        await statistics.forget(tx, table.id, list(dropped))
+        for partition in dropped.values() if delete_data and table.hive.tableType == MANAGED else ():
+            await files.discard(partition.sd.location, table.id)
+        record(tx, "dropped", table, list(dropped))
+    await _remove_empty_parents(files, table, list(dropped))
+    return list(dropped.values())
 
 
-def _name(table: StoredTable, values: Sequence[str] | None) -> str:
-    name = names.partition([key.name for key in table.hive.partitionKeys], values)
+def name_of(layout: Layout, named: Named | None) -> str:
+    """In its one spelling."""
+    keys = [key.name for key in layout.keys]
+    if isinstance(named, str):
+        spec = {key.lower(): value for key, value in names.partition_spec(named).items()}
+        named = [spec[key] for key in keys] if spec.keys() == set(keys) else None
+    name = names.partition(keys, named)
     if len(name.encode()) > LONGEST_NAME:
         raise Invalid(f"The partition name {quoted(name)} is over {LONGEST_NAME} bytes. Use shorter values.")
     return name
 
 
-def _by_name(table: StoredTable, partitions: Sequence[Any]) -> dict[str, Any]:
-    if data_location(table.hive) is None:
+def by_name(table: StoredTable, partitions: Sequence[Any]) -> dict[str, Any]:
+    """Checks the partitions that a client sent, and puts them in the form that Hive would store."""
+    if table.layout.location is None:
         raise Invalid(f"{table.entity.name} is a view, and views have no partitions here.")
     batch = {}
     for partition in partitions:
-        name = _name(table, partition.values)
+        name = name_of(table.layout, partition.values)
         if names.table(partition.dbName, partition.tableName) != table.entity.name:
             raise Invalid(f"The partition {quoted(name)} names another table. Send a batch for each table.")
         if name in batch:
@@ -107,48 +132,52 @@ def _by_name(table: StoredTable, partitions: Sequence[Any]) -> dict[str, Any]:
             partition.sd.location = None
         normalize_descriptor(partition.sd)
         partition.dbName, partition.tableName = table.hive.dbName, table.hive.tableName
-        partition.lastAccessTime = partition.lastAccessTime or 0
+        partition.catName, partition.lastAccessTime = names.CATALOG, partition.lastAccessTime or 0
         partition.parameters = stamped(partition.parameters)
         batch[name] = partition
     return batch
 
 
-async def _insert(
-    tx: Transaction, files: FileWork, table: StoredTable, batch: dict[str, Any], context: Mapping[str, str]
-) -> None:
-    if not batch:
+def record(tx: Transaction, what: str, table: StoredTable, changed: list[str]) -> None:
+    if not changed:
         return
-    if context.get("DO_NOT_UPDATE_STATS") != "true":
-        measured = await files.measure([partition.sd.location for partition in batch.values()])
-        for partition, statistics in zip(batch.values(), measured, strict=True):
-            partition.parameters |= statistics
-    await tx.run(insert(hive_partitions), await partition_rows.to_rows(tx, table, batch))
+    tx.record(f"partitions_{what}", table.id, {"names": changed}, fabric_id=table.entity.fabric_id)
+    if what == "altered":  # Hive has an event for each of these.
+        for name in changed:
+            events.announce_table(tx, "ALTER_PARTITION", table.entity, table.encoded, partitions=[name, name])
+    else:
+        kind = "ADD_PARTITION" if what == "added" else "DROP_PARTITION"
+        events.announce_table(tx, kind, table.entity, table.encoded, partitions=changed)
+
+
+async def _insert(
+    tx: Transaction,
+    files: FileWork,
+    table: StoredTable,
+    batch: dict[str, Any],
+    context: Mapping[str, str],
+    *,
+    create: bool = False,
+) -> None:
+    places = [partition.sd.location for partition in batch.values()]
+    measured = await files.prepare(places, create=create, measure=wants_statistics(context))
+    for partition, found in zip(batch.values(), measured, strict=True):
+        partition.parameters |= found
+    await partition_rows.insert(tx, table.layout, batch)
 
 
 async def _take(tx: Transaction, table: StoredTable, wanted: Sequence[str]) -> dict[str, Any]:
     """Removes the rows of partitions that must all exist, and returns the partitions by name."""
-    found = [
-        codec.decode(Partition, p)
-        for p in await partition_rows.read(tx, table, partition_rows.named(wanted), None)
-    ]
-    taken = {_name(table, partition.values): partition for partition in found}
+    taken = await partition_rows.decoded(tx.fetch, table.layout, by_names(wanted))
     for name in wanted:
         if name not in taken:
             raise NotFound(f"The table {table.entity.name} has no partition {quoted(name)}.")
-    await tx.run(
-        delete(hive_partitions).where(hive_partitions.c.table_id == table.id, partition_rows.named(wanted))
-    )
+    await partition_rows.remove(tx, table.layout, wanted)
     return taken
 
 
-async def _remove_empty_parents(files: FileWork, table: StoredTable, name: str) -> None:
+async def _remove_empty_parents(files: FileWork, table: StoredTable, gone: list[str]) -> None:
     if table.hive.tableType == MANAGED:
-        parents = (partition_rows.usual_place(table, part) for part in reversed(locations.ancestors(name)))
-        await asyncio.to_thread(
-            disk.remove_if_empty, filter(files.roots.allow, map(locations.resolve, parents))
-        )
-
-
-def _record(tx: Transaction, action: str, table: StoredTable, partition_names: list[str]) -> None:
-    if partition_names:
-        tx.record(action, table.id, {"names": partition_names}, fabric_id=table.entity.fabric_id)
+        parents = sorted({part for name in gone for part in locations.ancestors(name)}, reverse=True)
+        places = locations.resolve_all([table.layout.usual_place(parent) for parent in parents])
+        await asyncio.to_thread(folders.remove_if_empty, filter(files.roots.allow, places))

@@ -2,12 +2,34 @@
 
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, exists, or_, select
+from sqlalchemy import ColumnElement
 
 from hub.entities.session import Transaction
-from hub.entities.tables import IS_LIVE, entities
 from hub.files import locations
-from hub.metastore.schema import hive_databases, hive_partitions, hive_tables
+
+# $1 is the folder, $2 the folders above it, and $3 a table to leave out. '0' is the character after '/'.
+_IN_USE = """
+    WITH tables AS NOT MATERIALIZED (
+        SELECT t.* FROM hive_tables t
+        WHERE t.id IS DISTINCT FROM $3 AND (SELECT deleted_at IS NULL FROM entities WHERE id = t.id)
+    )
+    SELECT EXISTS (SELECT FROM tables WHERE {at_or_under})
+        OR EXISTS (SELECT FROM hive_databases WHERE {at_or_under})
+        OR EXISTS (
+            SELECT FROM hive_partitions p
+            WHERE ({at_or_under} OR folder = ANY($2)) AND (SELECT true FROM tables WHERE id = p.table_id)
+        )
+        OR EXISTS (
+            SELECT FROM tables t, substr($1, length(t.folder) + 2) AS rest
+            WHERE t.folder = ANY($2) AND (NOT t.is_partitioned OR EXISTS (
+                SELECT FROM hive_partitions p
+                WHERE p.table_id = t.id AND p.folder IS NULL AND (
+                    p.name = rest OR (p.name >= rest || '/' AND p.name < rest || '0')
+                    OR p.name = ANY(ARRAY(SELECT substr(above, length(t.folder) + 2) FROM unnest($2) above))
+                )
+            ))
+        )
+""".format(at_or_under="(folder = $1 OR (folder >= $1 || '/' AND folder < $1 || '0'))")
 
 
 async def is_in_use(tx: Transaction, folder: str, apart_from: UUID | None = None) -> bool:
@@ -15,38 +37,8 @@ async def is_in_use(tx: Transaction, folder: str, apart_from: UUID | None = None
 
     A partitioned table's files are its partitions', so its own folder may lose a dropped partition's.
     """
-    above = locations.ancestors(folder)
-    others = [IS_LIVE, entities.c.id != apart_from] if apart_from else [IS_LIVE]
-    table = exists().where(
-        entities.c.id == hive_tables.c.id,
-        at_or_under(hive_tables.c.folder, folder)
-        | (hive_tables.c.folder.in_(above) & ~hive_tables.c.is_partitioned),
-        *others,
-    )
-    placed_partition = exists().where(
-        entities.c.id == hive_partitions.c.table_id,
-        at_or_under(hive_partitions.c.folder, folder) | hive_partitions.c.folder.in_(above),
-        *others,
-    )
-    database = exists().where(at_or_under(hive_databases.c.folder, folder))
-    if await tx.value(select(or_(table, placed_partition, database))):
-        return True
-
-    enclosing = select(hive_tables.c.id, hive_tables.c.folder).where(
-        entities.c.id == hive_tables.c.id, hive_tables.c.folder.in_(above), *others
-    )
-    for table_id, table_folder in await tx.rows(enclosing):
-        name = folder.removeprefix(table_folder + "/")
-        usual_partition = exists().where(
-            hive_partitions.c.table_id == table_id,
-            hive_partitions.c.folder.is_(None),
-            at_or_under(hive_partitions.c.name, name) | hive_partitions.c.name.in_(locations.ancestors(name)),
-        )
-        if await tx.value(select(usual_partition)):
-            return True
-    return False
+    return bool((await tx.fetch(_IN_USE, folder, locations.ancestors(folder), apart_from))[0][0])
 
 
 def at_or_under(column: ColumnElement[str], path: str) -> ColumnElement[bool]:
-    # '0' is the character after '/'.
     return (column == path) | ((column >= f"{path}/") & (column < f"{path}0"))

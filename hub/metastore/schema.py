@@ -5,6 +5,7 @@ A `location` is as clients see it. A `folder` is where the files really are, for
 
 from sqlalchemy import (
     ARRAY,
+    BigInteger,
     Boolean,
     Column,
     ForeignKey,
@@ -18,7 +19,7 @@ from sqlalchemy import (
     text,
 )
 
-from hub.db.metadata import MOMENT, SORTED_TEXT, metadata
+from hub.db.metadata import DOCUMENT, MOMENT, SORTED_TEXT, metadata
 
 INDEXED_KEYS = 4
 
@@ -27,6 +28,8 @@ metastores = Table(
     metadata,
     Column("fabric_id", ForeignKey("entities.id"), primary_key=True),
     Column("port", Integer, nullable=False, unique=True),
+    Column("last_event", BigInteger, nullable=False, server_default="0"),
+    Column("last_lock", BigInteger, nullable=False, server_default="0"),
 )
 
 hive_databases = Table(
@@ -75,7 +78,7 @@ hive_partitions = Table(
     *(
         Index(
             f"hive_partitions_key_{position}",
-            "table_id",
+            text("uuid_send(table_id)"),
             text(f'(sort_keys[{position}] COLLATE "C")'),
             postgresql_where=text(f"sort_keys[{position}] IS NOT NULL"),
         )
@@ -90,6 +93,87 @@ hive_functions = Table(
     Column("schema_id", ForeignKey("entities.id"), primary_key=True),
     Column("name", SORTED_TEXT, primary_key=True),
     Column("encoded", LargeBinary, nullable=False),
+)
+
+hive_statistics = Table(
+    "hive_statistics",
+    metadata,
+    Column("table_id", ForeignKey("hive_tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("partition", SORTED_TEXT, primary_key=True),
+    Column("column_name", SORTED_TEXT, primary_key=True),
+    Column("encoded", LargeBinary, nullable=False),
+)
+
+# A row for each column of a constraint.
+hive_constraints = Table(
+    "hive_constraints",
+    metadata,
+    Column("table_id", ForeignKey("hive_tables.id", ondelete="CASCADE"), primary_key=True),
+    Column("name", SORTED_TEXT, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("sort", Text, nullable=False),
+    # The table that a foreign key leads to.
+    Column("parent_id", ForeignKey("hive_tables.id", ondelete="CASCADE"), index=True),
+    Column("encoded", LargeBinary, nullable=False),
+)
+
+# A row for each component of a lock.
+hive_locks = Table(
+    "hive_locks",
+    metadata,
+    Column("fabric_id", Uuid, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("type", Integer, nullable=False),
+    Column("database", Text, nullable=False),
+    Column("table_name", Text),
+    Column("partition", Text),
+    # Whose readers may see the lock.
+    Column("entity_id", Uuid, nullable=False),
+    Column("user_id", Uuid, nullable=False),
+    Column("client_user", Text, nullable=False),
+    Column("client_host", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    # The same for all components of a lock, so that they expire together.
+    Column("renewed_at", MOMENT, nullable=False, server_default=func.now()),
+)
+
+hive_events = Table(
+    "hive_events",
+    metadata,
+    Column("fabric_id", Uuid, primary_key=True),
+    Column("id", BigInteger, primary_key=True),
+    Column("at", MOMENT, nullable=False, server_default=func.now(), index=True),
+    Column("type", Text, nullable=False),
+    Column("entity_id", Uuid, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("before", LargeBinary),
+    Column("after", LargeBinary, nullable=False),
+    Column("partitions", ARRAY(Text)),
+)
+
+# Fabrics that mirror another metastore.
+attachments = Table(
+    "attachments",
+    metadata,
+    Column("fabric_id", ForeignKey("entities.id"), primary_key=True),
+    Column("remote", DOCUMENT, nullable=False),
+    Column("interval_seconds", Integer, nullable=False),
+    Column("next_sync_at", MOMENT, nullable=False, server_default=func.now()),
+    Column("last_sync_at", MOMENT),
+    Column("last_error", Text),
+)
+
+# The databases and tables that were copied from another metastore, and the log's position just after.
+# A later fact means that someone changed one here, which a catch-up must not undo.
+copies = Table(
+    "copies",
+    metadata,
+    Column("fabric_id", ForeignKey("entities.id"), primary_key=True),
+    Column("name", SORTED_TEXT, primary_key=True),
+    Column("source", Text, nullable=False),
+    Column("entity_id", ForeignKey("entities.id"), nullable=False),
+    Column("position", BigInteger, nullable=False),
 )
 
 # Moves made for transactions that have not committed.

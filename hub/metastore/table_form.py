@@ -1,5 +1,6 @@
 """Checks a table that a client sent, and puts it in the form that Hive would store."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from hive_metastore.ttypes import SerDeInfo, SkewedInfo
@@ -25,6 +26,11 @@ def normalize_table(table: Any) -> None:
         raise Invalid("Two partition keys have the same name. Rename one.")
     table.parameters = stamped(table.parameters)
     table.privileges = table.colStats = None
+    table.catName, table.lastAccessTime, table.retention = (
+        names.CATALOG,
+        table.lastAccessTime or 0,
+        table.retention or 0,
+    )
     table.tableType = table.tableType or MANAGED
     if table.tableType not in (MANAGED, EXTERNAL, VIEW, "MATERIALIZED_VIEW"):
         raise Invalid(f"{quoted(table.tableType)} is not a table type. Use {MANAGED}, {EXTERNAL} or {VIEW}.")
@@ -41,6 +47,8 @@ def normalize_descriptor(descriptor: Any) -> None:
     descriptor.location = locations.normalize(descriptor.location) if descriptor.location else None
     descriptor.serdeInfo = descriptor.serdeInfo or SerDeInfo()
     descriptor.serdeInfo.parameters = descriptor.serdeInfo.parameters or {}
+    descriptor.compressed, descriptor.numBuckets = bool(descriptor.compressed), descriptor.numBuckets or 0
+    descriptor.storedAsSubDirectories = bool(descriptor.storedAsSubDirectories)
     descriptor.bucketCols = descriptor.bucketCols or []
     descriptor.sortCols = descriptor.sortCols or []
     descriptor.parameters = descriptor.parameters or {}
@@ -52,6 +60,14 @@ def stamped(parameters: dict[str, str] | None) -> dict[str, str]:
     if parameters.get(LAST_DDL_TIME, "0") == "0":
         parameters[LAST_DDL_TIME] = str(now())
     return parameters
+
+
+def name_of(table: Any) -> str:
+    return f"{table.dbName}.{table.tableName}"
+
+
+def wants_statistics(context: Mapping[str, str]) -> bool:
+    return context.get("DO_NOT_UPDATE_STATS", "").lower() != "true"
 
 
 def place(table: Any, location: str) -> None:

@@ -10,10 +10,10 @@ from hub.db.database import Database
 from hub.entities.session import THE_HUB, Session
 from hub.entities.tables import entities
 from hub.errors import Unavailable
-from hub.files import disk, locations
+from hub.files import folders, locations
 from hub.metastore.file_work import move_back
 from hub.metastore.references import is_in_use
-from hub.metastore.schema import file_moves, hive_partitions, hive_tables, trash
+from hub.metastore.schema import file_moves, hive_events, hive_partitions, hive_tables, trash
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ async def empty_trash(database: Database) -> None:
             try:
                 # A table may have been pointed at it since, or a link put in its way.
                 if locations.resolve(item.folder) == item.folder and not await is_in_use(tx, item.folder):
-                    await asyncio.to_thread(disk.delete, item.folder)
+                    await asyncio.to_thread(folders.delete, item.folder)
             except Unavailable as error:
                 log.error("%s", error)
                 continue
@@ -43,3 +43,4 @@ async def empty_trash(database: Database) -> None:
             delete(hive_tables).where(hive_tables.c.id.in_(dropped)).returning(hive_tables.c.id)
         ):
             await tx.run(delete(hive_partitions).where(hive_partitions.c.table_id == table_id))
+        await tx.run(delete(hive_events).where(hive_events.c.at < func.now() - TRASH_TIME))

@@ -43,7 +43,7 @@ def require_allowed(url: str, rules: Iterable[str]) -> None:
         if address.origin == rule.origin and f"{address.path}/".startswith(f"{rule.path}/"):
             return
     # A webhook's path is often its secret.
-    raise Forbidden(f"The hub may not send that request to {address.origin}. Ask an admin to allow it.")
+    raise Forbidden(f"The hub may not send that to {address.origin}. Allow it with `weft outbound allow`.")
 
 
 def _parse(url: str) -> _Address:

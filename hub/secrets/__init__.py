@@ -1,1 +1,1 @@
-"""Encryption, with a key that is kept apart from the database."""
+"""Encryption and certificates, with keys that are kept apart from the database."""

@@ -2,14 +2,13 @@
 
 import hashlib
 import os
-import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from hub.errors import Unavailable
+from hub.secrets.private_files import create_once
 
 _NONCE_BYTES = 12
 
@@ -37,15 +36,7 @@ class Cipher:
 
 
 def create_key(key_file: Path) -> None:
-    """Whole and on disk before anything is sealed with it. An existing key is never replaced."""
-    with tempfile.NamedTemporaryFile("w", dir=key_file.parent) as draft, suppress(FileExistsError):
-        draft.write(AESGCM.generate_key(256).hex() + "\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-        os.link(draft.name, key_file)
-    folder = os.open(key_file.parent, os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)
+    create_once(key_file, f"{AESGCM.generate_key(256).hex()}\n".encode())
 
 
 def wrong_key(key_file: Path) -> Unavailable:

@@ -3,8 +3,10 @@
 import asyncio
 import gc
 import signal
+import socket
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, closing
+from ipaddress import ip_address
 from typing import Any
 
 from hub.access import admin
@@ -15,6 +17,7 @@ from hub.entities.session import THE_HUB, Session
 from hub.errors import Unavailable
 from hub.graphql.context import Services
 from hub.hms_thrift.listeners import ThriftListeners
+from hub.secrets.certificates import identity_for
 from hub.server import http, upkeep
 from hub.server.wiring import wire
 from hub.settings import Settings, announcing
@@ -33,7 +36,7 @@ async def serve(
         # First, so that a taken port changes nothing. Requests wait in its queue until all is ready.
         listener = stack.enter_context(http.listen(host, port))
         try:
-            services = await _start_services(settings, stack)
+            services = await _start_services(settings, listener.getsockname()[0], stack)
             url = http.local_url(listener)
             stack.enter_context(announcing(settings.url_file, url))
         except OSError as error:
@@ -55,12 +58,16 @@ async def serve(
         await serving
 
 
-async def _start_services(settings: Settings, stack: AsyncExitStack) -> Services:
+async def _start_services(settings: Settings, address: str, stack: AsyncExitStack) -> Services:
     database = await _open_database(settings, stack)
     await migrate(database)
     await admin.set_up(database, settings.admin_token_file)
 
-    listeners = ThriftListeners(database, reserved=settings.own_files)
+    public_host = settings.public_host or (
+        socket.getfqdn() if ip_address(address).is_unspecified else address
+    )
+    identity = identity_for(public_host, settings.authority_file)
+    listeners = ThriftListeners(database, settings.own_files, address, identity)
     stack.push_async_callback(listeners.drain)
     services = wire(settings, database, listeners)
     await upkeep.recover(services, at_start=True)

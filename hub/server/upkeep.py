@@ -9,10 +9,12 @@ from hub.entities.session import THE_HUB, Session
 from hub.errors import Unavailable
 from hub.graphql.context import Services
 from hub.metastore import upkeep as metastore
+from hub.metastore.transfer import service as transfer
 
 log = logging.getLogger(__name__)
 
 _RECOVERY_INTERVAL = timedelta(seconds=5)
+_SYNC_INTERVAL = timedelta(seconds=1)
 _TRASH_INTERVAL = timedelta(hours=1)
 
 
@@ -25,6 +27,7 @@ async def keep_up(services: Services) -> None:
     await asyncio.gather(
         _repeat(lambda: recover(services, at_start=False), _RECOVERY_INTERVAL),
         _repeat(lambda: metastore.empty_trash(services.database), _TRASH_INTERVAL),
+        _repeat(lambda: transfer.sync_due(services.database, services.fabrics.reserved), _SYNC_INTERVAL),
     )
 
 

@@ -63,6 +63,37 @@ CREATE TABLE hive_descriptors (
     PRIMARY KEY (digest)
 );
 
+CREATE TABLE hive_events (
+    fabric_id UUID NOT NULL,
+    id BIGINT NOT NULL,
+    at TIMESTAMPTZ DEFAULT now() NOT NULL,
+    type TEXT NOT NULL,
+    entity_id UUID NOT NULL,
+    name TEXT NOT NULL,
+    before BYTEA,
+    after BYTEA NOT NULL,
+    partitions TEXT[],
+    PRIMARY KEY (fabric_id, id)
+);
+CREATE INDEX hive_events_at_idx ON hive_events (at);
+
+CREATE TABLE hive_locks (
+    fabric_id UUID NOT NULL,
+    id BIGINT NOT NULL,
+    part INTEGER NOT NULL,
+    type INTEGER NOT NULL,
+    database TEXT NOT NULL,
+    table_name TEXT,
+    partition TEXT,
+    entity_id UUID NOT NULL,
+    user_id UUID NOT NULL,
+    client_user TEXT NOT NULL,
+    client_host TEXT NOT NULL,
+    agent TEXT NOT NULL,
+    renewed_at TIMESTAMPTZ DEFAULT now() NOT NULL,
+    PRIMARY KEY (fabric_id, id, part)
+);
+
 CREATE TABLE hive_partitions (
     table_id UUID NOT NULL,
     name TEXT COLLATE "C" NOT NULL,
@@ -74,13 +105,13 @@ CREATE TABLE hive_partitions (
     PRIMARY KEY (table_id, name)
 );
 CREATE INDEX hive_partitions_folder ON hive_partitions (folder) WHERE folder IS NOT NULL;
-CREATE INDEX hive_partitions_key_1 ON hive_partitions (table_id, (sort_keys[1] COLLATE "C"))
+CREATE INDEX hive_partitions_key_1 ON hive_partitions (uuid_send(table_id), (sort_keys[1] COLLATE "C"))
     WHERE sort_keys[1] IS NOT NULL;
-CREATE INDEX hive_partitions_key_2 ON hive_partitions (table_id, (sort_keys[2] COLLATE "C"))
+CREATE INDEX hive_partitions_key_2 ON hive_partitions (uuid_send(table_id), (sort_keys[2] COLLATE "C"))
     WHERE sort_keys[2] IS NOT NULL;
-CREATE INDEX hive_partitions_key_3 ON hive_partitions (table_id, (sort_keys[3] COLLATE "C"))
+CREATE INDEX hive_partitions_key_3 ON hive_partitions (uuid_send(table_id), (sort_keys[3] COLLATE "C"))
     WHERE sort_keys[3] IS NOT NULL;
-CREATE INDEX hive_partitions_key_4 ON hive_partitions (table_id, (sort_keys[4] COLLATE "C"))
+CREATE INDEX hive_partitions_key_4 ON hive_partitions (uuid_send(table_id), (sort_keys[4] COLLATE "C"))
     WHERE sort_keys[4] IS NOT NULL;
 
 CREATE TABLE aspects (
@@ -92,6 +123,28 @@ CREATE TABLE aspects (
     FOREIGN KEY(entity_id) REFERENCES entities (id)
 );
 CREATE INDEX aspects_content ON aspects USING gin (document jsonb_path_ops) WHERE name <> 'hiveMetastore';
+
+CREATE TABLE attachments (
+    fabric_id UUID NOT NULL,
+    remote JSONB NOT NULL,
+    interval_seconds INTEGER NOT NULL,
+    next_sync_at TIMESTAMPTZ DEFAULT now() NOT NULL,
+    last_sync_at TIMESTAMPTZ,
+    last_error TEXT,
+    PRIMARY KEY (fabric_id),
+    FOREIGN KEY(fabric_id) REFERENCES entities (id)
+);
+
+CREATE TABLE copies (
+    fabric_id UUID NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    source TEXT NOT NULL,
+    entity_id UUID NOT NULL,
+    position BIGINT NOT NULL,
+    PRIMARY KEY (fabric_id, name),
+    FOREIGN KEY(fabric_id) REFERENCES entities (id),
+    FOREIGN KEY(entity_id) REFERENCES entities (id)
+);
 
 CREATE TABLE grants (
     id UUID NOT NULL,
@@ -154,6 +207,8 @@ CREATE INDEX memberships_team_id_idx ON memberships (team_id);
 CREATE TABLE metastores (
     fabric_id UUID NOT NULL,
     port INTEGER NOT NULL,
+    last_event BIGINT DEFAULT '0' NOT NULL,
+    last_lock BIGINT DEFAULT '0' NOT NULL,
     PRIMARY KEY (fabric_id),
     FOREIGN KEY(fabric_id) REFERENCES entities (id),
     UNIQUE (port)
@@ -201,6 +256,28 @@ CREATE TABLE trash (
 );
 CREATE INDEX trash_since_idx ON trash (since);
 CREATE INDEX trash_table_id_idx ON trash (table_id);
+
+CREATE TABLE hive_constraints (
+    table_id UUID NOT NULL,
+    name TEXT COLLATE "C" NOT NULL,
+    position INTEGER NOT NULL,
+    sort TEXT NOT NULL,
+    parent_id UUID,
+    encoded BYTEA NOT NULL,
+    PRIMARY KEY (table_id, name, position),
+    FOREIGN KEY(table_id) REFERENCES hive_tables (id) ON DELETE CASCADE,
+    FOREIGN KEY(parent_id) REFERENCES hive_tables (id) ON DELETE CASCADE
+);
+CREATE INDEX hive_constraints_parent_id_idx ON hive_constraints (parent_id);
+
+CREATE TABLE hive_statistics (
+    table_id UUID NOT NULL,
+    partition TEXT COLLATE "C" NOT NULL,
+    column_name TEXT COLLATE "C" NOT NULL,
+    encoded BYTEA NOT NULL,
+    PRIMARY KEY (table_id, partition, column_name),
+    FOREIGN KEY(table_id) REFERENCES hive_tables (id) ON DELETE CASCADE
+);
 
 INSERT INTO fact_head (position, at) VALUES (0, now());
 

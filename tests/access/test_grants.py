@@ -192,3 +192,34 @@ def test_paging_gives_exactly_the_granted_datasets_whatever_the_grants(hub, admi
     assert (seen, page["totalCount"]) == (sorted(expected), len(expected))
     by_schema = user("{ schemas { nodes { datasets(first: 10) { nodes { name } } } } }")["nodes"]
     assert [node["name"] for schema in by_schema for node in schema["datasets"]["nodes"]] == seen
+
+
+def test_rights_on_one_fabric_cannot_carry_notes_or_grants_to_or_from_another(
+    hub, admin, fabric, other_fabric, hms, db
+):
+    other = other_fabric.connect()
+    other.create_database(Database(db))
+    other.create_table(table(db, "secret"))
+    admin.do("Describe", entity=f"dataset:{db}.secret", text="Hidden")
+    user = user_with(hub, ("create", f"schema:{db}", fabric.name))
+    own = fabric.connect(user.token)
+    own.create_table(table(db, "secret"))
+    rename(own, db, "secret", "mine")
+    assert fabric.find(f"{db}.mine", user)["dataset"]["info"] is None
+
+    admin.do("PutAspect", entity=f"dataset:{db}.mine", name="tags", document={"names": ["scratch"]})
+    reader = user_with(hub, ("read", f"dataset:{db}.mine"))
+    rename(own, db, "mine", "future")
+    other.create_table(table(db, "future"))
+    assert fabric.find(f"{db}.future", reader)
+    assert other_fabric.find(f"{db}.future", reader) is None
+    rename(own, db, "future", "secret")
+    assert admin(f'{{ dataset(name: "{db}.secret") {{ tags {{ names }} }} }}') == {"tags": None}
+
+
+def test_a_grant_on_a_deleted_fabric_can_be_revoked(hub, admin, dataset):
+    create(admin, "Fabric", name := unique("fabric"))
+    user = user_with(hub, ("read", dataset, name))
+    lifecycle(admin, "delete", f"fabric:{name}")
+    revoke(admin, user.id, "read", dataset, name)
+    assert user("{ datasets { totalCount } }") == {"totalCount": 0}

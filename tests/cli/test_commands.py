@@ -65,7 +65,7 @@ def test_an_admin_gives_a_team_access_and_takes_it_back(weft, fabric, hms, db):
         "entity": f"schema:{db}",
         "fabric": fabric.name,
     }
-    assert weft(f"grant list team:{team} --json") == weft(f"grant list schema:{db} --json") == [listed]
+    assert weft(f"grant list team:{team} --json")[0] == weft(f"grant list dataset:{db}.t --json")[0] == listed
     weft(f"grant revoke team:{team} read schema:{db} --fabric {fabric.name}")
     assert weft("dataset list --json", WEFT_TOKEN=token) == []
     weft(f"team remove {team} {user}")
@@ -102,9 +102,11 @@ def test_aspects_are_defined_written_filtered_and_reverted(weft, schema, dataset
     assert [line.split()[4] for line in weft(f"changes --entity {entity}").splitlines()] == actions
 
 
-@pytest.mark.parametrize("document", ["{days: 7}", '{"days": 7, "days": 8}', "NaN", "@/no/such/file"])
+@pytest.mark.parametrize(
+    "document", ["{days: 7}", '{"days": 7, "days": 8}', "NaN", "0.12345678901234567890123", "@/no/such/file"]
+)
 def test_a_document_that_is_not_json_is_named(weft, dataset, document):
-    with pytest.raises(HubError, match=r"not JSON|cannot be read"):
+    with pytest.raises(HubError, match=r"not JSON|cannot be read|does not fit"):
         weft(f"aspect put {dataset} info '{document}'")
 
 

@@ -56,7 +56,7 @@ def test_a_schema_change_that_breaks_stored_documents_is_refused_naming_them(hub
     assert {table for table, entity in ids.items() if entity in refusal.value.message} == {"long", "deleted"}
     assert f"{schema}.long" in refusal.value.message
 
-    with pytest.raises(Refusal, match=r"CONFLICT.*and others") as refusal:
+    with pytest.raises(Refusal, match="FORBIDDEN") as refusal:
         define(user_with(hub, ("write", f"aspect_definition:{name}")), stricter, name)
     assert schema not in refusal.value.message
     with pytest.raises(Refusal, match=r"CONFLICT.*kind"):
@@ -104,6 +104,7 @@ def test_a_write_and_a_stricter_schema_never_both_succeed(admin, dataset):
         "text",
         {"$ref": "#/$defs/absent"},
         {"$schema": 1},
+        {"$ref": "#"},
         {"$ref": "file:///x.json"},
     ],
     ids=repr,
@@ -143,9 +144,9 @@ def test_a_schema_cannot_make_the_hub_fetch_an_address(admin, dataset):
         ):
             with pytest.raises(Refusal, match=r"INVALID.*reference"):
                 define(admin, schema)
-        hidden = define(admin, {"$schema": address, "extra": {"$ref": address}, "$ref": "#/extra"})
+        hidden = define(admin, {"$schema": address, "extra": {"$ref": address}, "items": {"$ref": "#/extra"}})
         with pytest.raises(Refusal, match="INVALID"):
-            put(admin, dataset, hidden, {})
+            put(admin, dataset, hidden, [1])
         own_server.setblocking(False)
         with pytest.raises(BlockingIOError):
             own_server.accept()
@@ -160,7 +161,7 @@ DOUBLING = {f"n{n}": {"allOf": [{"$ref": f"#/$defs/n{n + 1}"}] * 2} for n in ran
         ({"pattern": "^(a+)+$"}, "a" * 60 + "!", "LIMIT"),
         ({"patternProperties": {"^(a+)+$": {}}}, {"a" * 60 + "!": 1}, "LIMIT"),
         ({"$defs": DOUBLING, "$ref": "#/$defs/n0"}, 1, "LIMIT"),
-        ({"$ref": "#"}, 1, "INVALID"),
+        ({"if": {"type": "integer"}, "then": {"$ref": "#"}}, 1, "INVALID"),
     ],
     ids=range(4),
 )
@@ -176,7 +177,7 @@ def test_a_document_past_its_limits_is_refused(admin, dataset):
     for _ in range(31):
         nested = [nested]
     put(admin, dataset, name, nested)
-    for document in ([nested], "x" * 2**20):
+    for document in ([nested], "x" * 2**20, [1e308] * 10_000):
         with pytest.raises(Refusal, match="LIMIT"):
             put(admin, dataset, name, document)
     with pytest.raises(Refusal, match="LIMIT"):

@@ -102,7 +102,7 @@ def test_a_tables_alterations_are_its_aspects_history_which_only_thrift_writes(a
 
 
 JSON = st.recursive(
-    st.integers(0, 2) | st.booleans(),
+    st.integers(0, 2) | st.booleans() | st.sampled_from([[1], [True]]),
     lambda inner: st.dictionaries(st.sampled_from("abc"), inner, min_size=1),
 )
 
@@ -153,6 +153,8 @@ def test_a_project_is_renamed_deleted_and_undeleted_with_all_that_it_holds(hub, 
 
 def test_a_schemas_datasets_follow_its_rename_and_deletion(admin, schema, dataset):
     renamed = unique("schema")
+    lifecycle(admin, "delete", create(admin, "Dataset", f"{schema}.again"))
+    create(admin, "Dataset", f"{schema}.again")
     lifecycle(admin, "rename", f"schema:{schema}", renamed)
     lifecycle(admin, "delete", f"schema:{renamed}")
     with pytest.raises(Refusal, match=r"CONFLICT.*Undelete that first"):
@@ -208,5 +210,7 @@ def test_the_audit_trail_is_filtered_by_actor_entity_and_time(hub, admin, schema
     granted_at = admin(AUDIT, where={"entity": dataset, "actions": ["granted"]})["nodes"][0]["at"]
     assert actions(entity=dataset, since=granted_at) == ["aspect_set", "aspect_set", "granted"]
     assert actions(entity=dataset, until=granted_at) == ["created"]
-    assert actions(actor="nobody") == actions(entity="dataset:no.thing") == []
+    assert actions(actor="nobody") == []
+    with pytest.raises(Refusal, match="NOT_FOUND"):
+        actions(entity=f"{schema}.t")
     assert actions(editor) == ["aspect_set", "aspect_set", "created"]

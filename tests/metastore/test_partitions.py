@@ -1,4 +1,5 @@
 import operator
+from contextlib import suppress
 
 import pytest
 from hive_metastore.ttypes import (
@@ -11,7 +12,8 @@ from hive_metastore.ttypes import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hub.metastore import names
+from hub.errors import Invalid
+from hub.metastore import filter_syntax, names
 from tests.support.hive import folder, new_database, partition, put_file, table
 
 NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -64,6 +66,9 @@ def filtered(fabric):
         ("date", '(date) not in ("2031-04-09", 2031-04-10)', ["2031-04-08"]),
         ("n", "9 < n AND N <= 100", ["10", "100"]),
         ("n", "(n) in (9, 10, 11)", ["9", "10"]),
+        ("n", "n not between -10 and 100 and `n` <=> -9223372036854775808", ["-9223372036854775808"]),
+        ("n", "(struct(n, n)) in (const struct(9, 9), struct(10, 0))", ["9"]),
+        ("date", "date == DATE '2031-04-09'", ["2031-04-09"]),
         ("n", "n between -1 and 9", ["-1", "0", "9"]),
         ("n", "n = -1 or n = 9 and n = 10", ["-1"]),
         ("s", "s = '7\" disc'", ['7" disc']),
@@ -198,3 +203,47 @@ def test_a_table_made_again_has_none_of_the_old_partitions(hms, db):
     hms.drop_table(db, "t", True)
     hms.create_table(table(db, "t", keys="k int"))
     assert hms.get_partitions(db, "t", -1) == []
+
+
+def test_forty_thousand_partitions_are_listed_and_fetched_whole(fabric, hms, db):
+    hms.create_table(table(db, "t", keys="k int", location="s3a://elsewhere/t", kind="EXTERNAL_TABLE"))
+    batch = [partition(db, "t", str(n)) for n in range(40_000)]
+    with pytest.raises(Exception, match="twice"):
+        hms.add_partitions([*batch, batch[0]])
+    assert hms.add_partitions(batch) == 40_000
+    listed = hms.get_partition_names(db, "t", -1)
+    assert listed == sorted(f"k={n}" for n in range(40_000))
+    assert [f"k={p.values[0]}" for p in hms.get_partitions_by_names(db, "t", listed)] == listed
+    assert len(hms.get_partitions(db, "t", 30_000)) == 30_000
+    assert hms.get_num_partitions_by_filter(db, "t", "k >= 39000") == 1000
+
+
+def test_a_filter_works_on_a_key_past_the_indexed_ones(hms, db):
+    hms.create_table(table(db, "t", keys="a int,b int,c int,d int,e int"))
+    hms.add_partitions([partition(db, "t", "1", "1", "1", "1", e) for e in ("9", "10")])
+    for text in ("e > 9", "a = 2 or e > 9", "a = 1 and e > 9"):
+        assert [p.values[4] for p in hms.get_partitions_by_filter(db, "t", text, -1)] == ["10"]
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["n", "s", "(", ")", "=", "<", "1", "'a'", '"', "and", "or", "in", "not", "like", ",", "\\"]
+        )
+    )
+)
+def test_any_text_is_a_filter_or_a_coded_error(words):
+    with suppress(Invalid):
+        assert isinstance(filter_syntax.parse(" ".join(words)), filter_syntax.Filter)
+
+
+def test_graphql_pages_through_partitions(admin, fabric, hms, db):
+    hms.create_table(table(db, "t", keys="k int"))
+    hms.add_partitions([partition(db, "t", str(n)) for n in range(1, 8)])
+    query = """query($f: String!, $n: String!, $after: String) { physicalDataset(fabric: $f, name: $n) {
+        partitions(filter: "k > 2", first: 3, after: $after) { totalCount nodes { values location } pageInfo { hasNextPage endCursor } } } }"""
+    first = admin(query, f=fabric.name, n=f"{db}.t")["partitions"]
+    second = admin(query, f=fabric.name, n=f"{db}.t", after=first["pageInfo"]["endCursor"])["partitions"]
+    assert [node["values"][0] for node in first["nodes"] + second["nodes"]] == list("34567")
+    assert (second["totalCount"], second["pageInfo"]["hasNextPage"]) == (5, False)
+    assert second["nodes"][-1]["location"].endswith("/t/k=7")

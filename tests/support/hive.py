@@ -12,9 +12,10 @@ from tests.support.hubs import unique
 
 
 class Fabric:
-    def __init__(self, hub):
+    def __init__(self, hub, **options):
         self.hub, self.name = hub, unique("fabric")
-        made = hub.admin.do("CreateFabric", name=self.name)
+        create = "mutation($input: CreateFabricInput!) { createFabric(input: $input) { id metastoreUri warehouse } }"
+        made = hub.admin(create, input={"name": self.name} | options)
         self.id, self.uri, self.warehouse = made["id"], made["metastoreUri"], folder(made["warehouse"])
         self.port = urlsplit(self.uri).port
 

@@ -11,6 +11,7 @@ from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, Query, field, input_type
 from hub.graphql.model_types import output_type
 from hub.graphql.nodes import Dataset, Fabric, PhysicalDataset, Schema
+from hub.metastore import table_logs
 
 
 @input_type
@@ -78,6 +79,6 @@ async def fabric(root: PhysicalDataset, info: Info) -> Fabric:
 
 @field(PhysicalDataset, returns=list[output_type(Column)])  # type: ignore[misc]
 async def columns(root: PhysicalDataset, info: Info) -> Any:
-    """All columns, partition keys included, in the letter case that Spark was given."""
+    """With partition keys, in their own letter case. Iceberg's and Delta's are from their logs."""
     table = await read_aspect(info, root, HiveMetastore)
-    return table.columns if table else []
+    return await table_logs.true_columns(info.context.metastore_of(root.entity), table) if table else []

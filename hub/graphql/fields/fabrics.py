@@ -18,7 +18,7 @@ class CreateFabricInput:
     name: str
     """Such as test or prod."""
     profile: str = "local"
-    """The kind of cluster, which gives the first Spark settings."""
+    """Gives the first Spark settings: local, standalone, yarn, kubernetes, databricks, emr or dataproc."""
     warehouse: str | None = None
     """The folder for managed tables. By default, one in the hub's home."""
     metastore_port: int | None = None
@@ -38,6 +38,12 @@ async def create_fabric(info: Info, input: CreateFabricInput) -> Fabric:
 async def metastore_uri(root: Fabric, info: Info) -> str | None:
     """What Spark takes as hive.metastore.uris. It stays the same across restarts."""
     return await info.context.load(info.context.services.fabrics.addresses, root.entity.id)
+
+
+@field(Fabric)
+def metastore_certificate(root: Fabric, info: Info) -> str:
+    """In PEM: the authority that a client must trust to reach the metastore over TLS."""
+    return info.context.services.fabrics.listeners.certificate
 
 
 @field(Fabric)

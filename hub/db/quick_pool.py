@@ -1,0 +1,35 @@
+"""Bare asyncpg connections for reads. asyncpg's own pool spends a round trip on resetting each."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+import asyncpg
+
+
+class QuickPool:
+    def __init__(self, connect: Callable[[], Awaitable[asyncpg.Connection]], size: int) -> None:
+        self._connect = connect
+        self._places = asyncio.Semaphore(size)
+        self._idle: list[asyncpg.Connection] = []
+
+    async def take(self) -> asyncpg.Connection:
+        await self._places.acquire()
+        try:
+            while self._idle:
+                if not (connection := self._idle.pop()).is_closed():
+                    return connection
+            return await self._connect()
+        except BaseException:
+            self._places.release()
+            raise
+
+    def give_back(self, connection: asyncpg.Connection, *, is_clean: bool) -> None:
+        if is_clean:
+            self._idle.append(connection)
+        else:
+            connection.terminate()
+        self._places.release()
+
+    async def close(self) -> None:
+        while self._idle:
+            await self._idle.pop().close()

@@ -1,0 +1,54 @@
+"""Stores a table, with its aspect and its event, once the rules have let it through."""
+
+from typing import Any
+
+from sqlalchemy import insert, update
+
+from hub.aspects import store as aspect_store
+from hub.entities import store
+from hub.entities.session import Transaction
+from hub.entities.store import Entity
+from hub.files import locations
+from hub.metastore import codec, events, statistics
+from hub.metastore.description import data_location, describe
+from hub.metastore.lookup import StoredTable
+from hub.metastore.schema import hive_tables
+
+_INSERT = insert(hive_tables)
+
+
+async def add(tx: Transaction, entity: Entity, table: Any) -> StoredTable:
+    row = _row_of(table)
+    await tx.run(_INSERT, row | {"id": entity.id})
+    await aspect_store.write(tx, entity, describe(table))
+    events.announce_table(tx, "CREATE_TABLE", entity, row["encoded"])
+    return StoredTable(entity, table, row["encoded"])
+
+
+async def replace(tx: Transaction, old: StoredTable, entity: Entity, table: Any) -> StoredTable:
+    row = _row_of(table)
+    if row["encoded"] != old.encoded:
+        await tx.run(update(hive_tables).where(hive_tables.c.id == entity.id).values(row))
+        await statistics.follow_columns(tx, old, table)
+        if not await aspect_store.write(tx, entity, describe(table)):
+            # The aspect leaves out some of what a table holds, such as its SerDe's options.
+            tx.record("table_altered", entity.id, fabric_id=entity.fabric_id)
+        # Hive's event for a rename bears the new name.
+        events.announce_table(tx, "ALTER_TABLE", entity, row["encoded"], old.encoded)
+    return StoredTable(entity, table, row["encoded"])
+
+
+async def remove(tx: Transaction, table: StoredTable) -> None:
+    """The dataset stays, with what people wrote on it, and so do the rows, for an undrop."""
+    await store.delete(tx, table.entity)
+    events.announce_table(tx, "DROP_TABLE", table.entity, table.encoded)
+
+
+def _row_of(table: Any) -> dict[str, Any]:
+    location = data_location(table)
+    return {
+        "table_type": table.tableType,
+        "is_partitioned": bool(table.partitionKeys),
+        "folder": location and locations.resolve(location),
+        "encoded": codec.encode(table),
+    }

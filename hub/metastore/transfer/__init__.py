@@ -1,0 +1,1 @@
+"""Copies metadata between a fabric and another Hive metastore. It touches no data."""
