@@ -55,13 +55,14 @@ def scratch_postgres():
 
 
 def medians(*calls, rounds, warm_up=10):
-    """Milliseconds for each call. They take turns, so that a busy moment slows all alike."""
-    times = [[] for _ in calls]
-    for _ in range(warm_up + rounds):
+    """Milliseconds for each call. They take about ten turns each, so that a busy moment slows all alike."""
+    times, turn = [[] for _ in calls], max(1, rounds // 10)
+    for start in range(0, warm_up + rounds, turn):
         for call, taken in zip(calls, times, strict=True):
-            started = time.perf_counter()
-            call()
-            taken.append(1000 * (time.perf_counter() - started))
+            for _ in range(min(turn, warm_up + rounds - start)):
+                started = time.perf_counter()
+                call()
+                taken.append(1000 * (time.perf_counter() - started))
     return [statistics.median(taken[warm_up:]) for taken in times]
 
 

@@ -198,7 +198,7 @@ def with_a_million(weft):
     for first_day in range(0, 10_000, 100):
         weft.wire.exchange(*weft.batch("million", first_day, 100, with_folders=False))
     rows = []
-    for label, text in (("first key", ONE_DAY), ("both keys", 'day < "2031-04-11" and site = 7')):
+    for label, text in (("the first key", ONE_DAY), ("both keys", 'day < "2031-04-11" and site = 7')):
         small, large = medians(
             *(
                 weft.wire.repeatable("get_partitions_by_filter", "bench", name, text, -1, expect=100)
@@ -208,7 +208,7 @@ def with_a_million(weft):
         )
         rows.append(
             [
-                f"A filter for 100, on the {label}",
+                f"A filter for 100, on {label}",
                 f"{small:.2f} ms",
                 f"{large:.2f} ms",
                 f"{large / small:.2f}",

@@ -143,8 +143,16 @@ def gives(privilege: Privilege) -> ColumnElement[bool]:
 async def allowed(
     tx: Transaction, privilege: Privilege, entity_id: UUID, fabric_id: UUID | None = None
 ) -> bool:
+    return privilege in await held(tx, (privilege,), entity_id, fabric_id)
+
+
+async def held(
+    tx: Transaction, asked: tuple[Privilege, ...], entity_id: UUID, fabric_id: UUID | None = None
+) -> set[Privilege]:
+    """Those of the privileges that the caller has."""
     values = {"user": tx.caller.user_id, "entity": entity_id, "fabric": fabric_id}
-    return bool(await tx.fetch(*_question(privilege, fabric_id is not None).bind(values)))
+    rows = await tx.fetch(*_question(asked, fabric_id is not None).bind(values))
+    return {privilege for row in rows for privilege, holds in zip(asked, row, strict=True) if holds}
 
 
 async def require(
@@ -164,10 +172,10 @@ def refusal(tx: Transaction, privilege: Privilege, what: str) -> Forbidden:
 
 
 @_built_once
-def _question(privilege: Privilege, is_on_a_fabric: bool) -> Prepared:
-    fabric = bindparam("fabric", type_=Uuid) if is_on_a_fabric else None
-    holds = permits(bindparam("user", type_=Uuid), privilege, fabric=fabric)
-    return Prepared(select(entities.c.id).where(entities.c.id == bindparam("entity"), holds))
+def _question(asked: tuple[Privilege, ...], is_on_a_fabric: bool) -> Prepared:
+    user, fabric = bindparam("user", type_=Uuid), bindparam("fabric", type_=Uuid) if is_on_a_fabric else None
+    answers = (permits(user, privilege, fabric=fabric) for privilege in asked)
+    return Prepared(select(*answers).select_from(entities).where(entities.c.id == bindparam("entity")))
 
 
 def _expression(value: Id) -> ColumnElement[Any]:

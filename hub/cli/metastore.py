@@ -161,7 +161,8 @@ def undrop(
     """Bring a dropped table back from the trash, with its partitions and data."""
     if name is None:
         query = """query($fabric: String!, $after: String) { fabric(name: $fabric) {
-            physicalDatasets(where: {deleted: true}, after: $after) { nodes { name deletedAt } PAGE_INFO } } }"""
+            physicalDatasets(where: {deleted: true}, after: $after) {
+                nodes { name deletedAt } PAGE_INFO } } }"""
         show_rows(each_node(query, None, fabric=fabric), as_json)
         return
     mutation = """mutation($fabric: String!, $name: String!) {

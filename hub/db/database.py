@@ -117,6 +117,8 @@ class Database:
             "postgresql+asyncpg://",
             async_creator=lambda: self.connect(**settings),
             max_overflow=0,
+            # The last one used has its statements prepared and its pages in the processor's cache.
+            pool_use_lifo=True,
             hide_parameters=True,
             json_serializer=text.dump_json,
             json_deserializer=text.load_json,

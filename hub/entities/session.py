@@ -6,27 +6,28 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Executable, Table, bindparam, text
+from sqlalchemy import Executable, Table
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from hub.db.database import Database
-from hub.db.metadata import DOCUMENT, AnyRow
+from hub.db.metadata import AnyRow
+from hub.db.text import dump_json
 
 # The head's row stays locked until commit. So positions and times follow commit order and have no
 # gaps, and a reader that has seen a position can never meet an earlier one later.
-_APPEND_FACTS = text("""
+_APPEND_FACTS = """
     WITH head AS (
         UPDATE fact_head
-        SET position = position + :count, at = greatest(at + interval '1 microsecond', clock_timestamp())
+        SET position = position + $1, at = greatest(at + interval '1 microsecond', clock_timestamp())
         RETURNING position, at
     )
     INSERT INTO facts (position, at, actor_id, token_id, action, entity_id, fabric_id, aspect, version, data)
-    SELECT head.position - :count + fact.number, head.at, :actor_id, :token_id,
+    SELECT head.position - $1 + fact.number, head.at, $2, $3,
            fact.action, fact.entity_id, fact.fabric_id, fact.aspect, fact.version, fact.data
-    FROM head, jsonb_to_recordset(:facts) AS fact(
+    FROM head, jsonb_to_recordset($4) AS fact(
         number int, action text, entity_id uuid, fabric_id uuid, aspect text, version int, data jsonb
     )
-""").bindparams(bindparam("facts", type_=DOCUMENT))
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,8 +112,13 @@ class Transaction:
 
     async def _finish(self) -> None:
         if self._facts:
-            who = {"actor_id": self.caller.user_id, "token_id": self.caller.token_id}
-            await self.run(_APPEND_FACTS, {"facts": self._facts, "count": len(self._facts), **who})
+            await self.fetch(
+                _APPEND_FACTS,
+                len(self._facts),
+                self.caller.user_id,
+                self.caller.token_id,
+                dump_json(self._facts),
+            )
         for statement in self._last_statements:
             await self.fetch(*statement)
 

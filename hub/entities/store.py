@@ -1,14 +1,16 @@
 """Reads and writes entities, with no regard to grants: the layers above ask the gate first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
-from typing import Self
+from types import SimpleNamespace
+from typing import Any, Self
 from uuid import UUID, uuid4
 
-from sqlalchemy import ARRAY, ColumnElement, Uuid, func, literal, select, update
+from sqlalchemy import ARRAY, ColumnElement, Text, Uuid, bindparam, func, literal, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from hub.db.metadata import AnyRow, AnySelect
+from hub.db.prepared import Prepared
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.tables import IS_LIVE, NAME_SCOPE, entities
@@ -29,7 +31,7 @@ class Entity:
     deleted_at: datetime | None
 
     @classmethod
-    def of(cls, row: AnyRow) -> Self:
+    def of(cls, row: AnyRow | SimpleNamespace) -> Self:
         return cls(
             row.id,
             Kind(row.kind),
@@ -43,6 +45,33 @@ class Entity:
 
     def __str__(self) -> str:
         return "the hub" if self.kind is Kind.HUB else f"{self.kind.label} {quoted(self.name)}"
+
+
+# Every CREATE TABLE runs several of these, so they are compiled once.
+_FIELDS = [entities.c[field.name] for field in fields(Entity)]
+_LIVE = select(*_FIELDS).where(entities.c.id == bindparam("id"), IS_LIVE)
+_LOCK, _SHARE = Prepared(_LIVE.with_for_update(key_share=True)), Prepared(_LIVE.with_for_update(read=True))
+_LOCK_BY_NAME = Prepared(
+    select(*_FIELDS)
+    .where(entities.c.kind == bindparam("kind"), entities.c.key == bindparam("key"), IS_LIVE)
+    .where(bindparam("parent_id", type_=Uuid) == NAME_SCOPE)
+    .with_for_update(key_share=True)
+)
+_NEW = {
+    name: bindparam(name, type_=Uuid if name.endswith("id") else Text)
+    for name in ("id", "kind", "name", "fabric_id")
+}
+_UNDER_PARENT = (
+    select(*_NEW.values(), entities.c.id, func.array_append(entities.c.path, _NEW["id"]))
+    .where(entities.c.id == bindparam("parent_id"), entities.c.kind == bindparam("parent_kind"), IS_LIVE)
+    .with_for_update(read=True)
+)
+_CREATE = Prepared(
+    insert(entities)
+    .from_select([*_NEW, "parent_id", "path"], _UNDER_PARENT)
+    .on_conflict_do_nothing()
+    .returning(*_FIELDS)
+)
 
 
 def parse_id(text: str) -> UUID | None:
@@ -81,8 +110,7 @@ async def children(tx: Transaction, parent_id: UUID) -> list[Entity]:
 
 async def lock(tx: Transaction, entity_id: UUID, *, shared: bool = False) -> Entity:
     """Keeps a live entity from being renamed, moved or deleted until the transaction ends."""
-    statement = select(entities).where(entities.c.id == entity_id, IS_LIVE)
-    entity = await first(tx, statement.with_for_update(read=shared, key_share=not shared))
+    entity = await _quickly(tx, _SHARE if shared else _LOCK, {"id": entity_id})
     if entity is None:
         raise Conflict("What this change depends on has been deleted. Look it up again.")
     return entity
@@ -98,31 +126,25 @@ async def create(
     entity_id: UUID | None = None,
 ) -> Entity:
     kind.rule.naming.check(name, kind.label)
-    parent = await lock(tx, parent_id, shared=True)
-    if parent.kind is not kind.rule.parent:
-        raise Invalid(f"A {kind.label} cannot belong to {parent}.")
-    entity_id = entity_id or uuid4()
-    values = {"id": entity_id, "kind": kind, "name": name, "parent_id": parent_id, "fabric_id": fabric_id}
-    statement = insert(entities).on_conflict_do_nothing().returning(entities)
-    row = await tx.row(statement, values | {"path": [*parent.path, entity_id]})
-    if row is None:
-        raise _taken(kind, name)
-    tx.record("created", entity_id, {"name": name, "parent": str(parent_id)}, fabric_id=fabric_id)
-    return Entity.of(row)
+    if entity := await _try_to_create(tx, kind, name, parent_id, fabric_id, entity_id):
+        return entity
+    await _require_parent(tx, kind, parent_id)
+    raise _taken(kind, name)
 
 
 async def find_or_create(
     tx: Transaction, kind: Kind, name: str, parent_id: UUID = HUB_ID
 ) -> tuple[Entity, bool]:
     """The entity of that name, locked, and whether it is new."""
-    statement = select(entities).where(named(kind, name, parent_id)).with_for_update(key_share=True)
+    kind.rule.naming.check(name, kind.label)
     while True:
-        if found := await first(tx, statement):
+        if made := await _try_to_create(tx, kind, name, parent_id):
+            return made, True
+        if found := await _quickly(
+            tx, _LOCK_BY_NAME, {"kind": kind, "key": name.lower(), "parent_id": parent_id}
+        ):
             return found, False
-        try:
-            return await create(tx, kind, name, parent_id), True
-        except AlreadyExists:
-            continue  # Another transaction has just made it.
+        await _require_parent(tx, kind, parent_id)  # Or else it was deleted just now.
 
 
 async def move(tx: Transaction, entity: Entity, name: str, parent_id: UUID | None = None) -> Entity:
@@ -164,6 +186,32 @@ async def undelete(tx: Transaction, entity: Entity) -> Entity:
     for row in await tx.rows(statement.values(deleted_at=None).returning(entities)):
         tx.record("undeleted", row.id, {"name": row.name}, fabric_id=row.fabric_id)
     return await get(tx, entity.id)
+
+
+async def _try_to_create(
+    tx: Transaction,
+    kind: Kind,
+    name: str,
+    parent_id: UUID,
+    fabric_id: UUID | None = None,
+    entity_id: UUID | None = None,
+) -> Entity | None:
+    values = {"id": entity_id or uuid4(), "kind": kind, "name": name, "fabric_id": fabric_id}
+    entity = await _quickly(tx, _CREATE, values | {"parent_id": parent_id, "parent_kind": kind.rule.parent})
+    if entity:
+        tx.record("created", entity.id, {"name": name, "parent": str(parent_id)}, fabric_id=fabric_id)
+    return entity
+
+
+async def _require_parent(tx: Transaction, kind: Kind, parent_id: UUID) -> None:
+    parent = await lock(tx, parent_id, shared=True)
+    if parent.kind is not kind.rule.parent:
+        raise Invalid(f"A {kind.label} cannot belong to {parent}.")
+
+
+async def _quickly(tx: Transaction, statement: Prepared, values: dict[str, Any]) -> Entity | None:
+    rows = await tx.fetch(*statement.bind(values))
+    return Entity.of(SimpleNamespace(**rows[0])) if rows else None
 
 
 async def _require_free(tx: Transaction, entity: Entity, name: str, parent_id: UUID | None) -> None:

@@ -72,12 +72,9 @@ class _Disk(_Store):
         return os.path.lexists(path)
 
     def create(self, path: str) -> bool:
-        try:
-            Path(path).mkdir(parents=True)
-        except FileExistsError:
-            if not Path(path).is_dir():
-                raise
+        if Path(path).is_dir():
             return False
+        Path(path).mkdir(parents=True, exist_ok=True)
         return True
 
     def move(self, source: str, target: str) -> None:

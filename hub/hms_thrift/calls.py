@@ -4,5 +4,9 @@ from hub.hms_thrift import database_calls, other_calls, partition_calls, table_c
 
 CALLS = database_calls.CALLS | table_calls.CALLS | partition_calls.CALLS | other_calls.CALLS
 
-# These check the caller's token in the statement that finds the table or database, and so save a round trip.
-CHECK_THEIR_TOKEN = {"get_database", "get_database_req", "get_table", "get_table_req", *partition_calls.READS}
+# These fail if the caller's token has ended, by the first statement that they run, and so save a round trip.
+CHECK_THEIR_TOKEN = {
+    *("get_database", "get_database_req", "get_table", "get_table_req"),
+    *("create_table", "create_table_with_environment_context"),
+    *partition_calls.READS,
+}

@@ -87,16 +87,20 @@ class Connection:
         return message
 
     async def _send(self, parts: Iterable[bytes]) -> None:
-        """Small parts go out together. After a large one it waits for the client, and lets others in."""
-        pending, size = [], 0
+        """Small parts go out together, and a large one uncopied. Then others get their turn."""
+        small: list[bytes] = []
+        size = 0
         for part in parts:
-            pending.append(part)
+            if len(part) > 4 * _CHUNK:
+                await self._write(small)
+                small, size = [], 0
+            small.append(part)
             size += len(part)
             if size > 4 * _CHUNK:
-                await self._write(pending)
+                await self._write(small)
                 await asyncio.sleep(0)
-                pending, size = [], 0
-        await self._write(pending)
+                small, size = [], 0
+        await self._write(small)
 
     async def _write(self, parts: list[bytes]) -> None:
         if self._writer.is_closing():
@@ -127,7 +131,11 @@ class Connection:
         )
         if message.method not in CHECK_THEIR_TOKEN:
             await tokens.require_still_signed_in(metastore.session)
-        return await CALLS[message.method](metastore, messages.arguments(message))
+        try:
+            return await CALLS[message.method](metastore, messages.arguments(message))
+        except HubError:
+            await tokens.require_still_signed_in(metastore.session)  # If that is the cause, it must be named.
+            raise
 
     async def _signed_in(self) -> Metastore:
         self._metastore, self._messages.largest = None, _LARGEST_FROM_STRANGERS

@@ -85,18 +85,19 @@ class ThriftListeners:
 
     async def _serve(self, fabric_id: UUID, port: _Port, client: socket.socket) -> None:
         loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(2**18)
+        protocol = asyncio.StreamReaderProtocol(reader)
         try:
             client.setblocking(False)
             client.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             tls = self._identity.context if await _first_byte(client) == _TLS_HANDSHAKE else None
-            transport, protocol = await loop.connect_accepted_socket(
-                lambda: asyncio.StreamReaderProtocol(reader), client, ssl=tls
-            )
+            transport, _ = await loop.connect_accepted_socket(lambda: protocol, client, ssl=tls)
         except OSError:
             client.close()
             return
         port.waiting.discard(asyncio.current_task())
+        # So that the next part of a long reply is made while the client reads the last.
+        transport.set_write_buffer_limits(2**21)
         writer = asyncio.StreamWriter(transport, protocol, reader, loop)
         connection = Connection(self._database, fabric_id, self._reserved, reader, writer)
         port.connections.add(connection)

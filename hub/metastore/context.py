@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from uuid import UUID
 
-from sqlalchemy import Text, Uuid, bindparam, cast, exists, select
+from sqlalchemy import Uuid, bindparam, exists, select
 
+from hub.access import tokens
 from hub.aspects.builtin.storage import Storage
 from hub.aspects.tables import aspects
-from hub.db.prepared import Prepared
-from hub.db.text import load_json
 from hub.entities.session import Session, Transaction
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import Conflict, Forbidden
@@ -22,12 +21,13 @@ from hub.metastore.schema import attachments
 # For statements that are built once, since building one costs more than running it.
 USER = bindparam("user", type_=Uuid)
 FABRIC = bindparam("fabric", type_=Uuid)
+TOKEN_WORKS = tokens.still_works(bindparam("token", type_=Uuid))
 
 # The lock keeps the fabric from being deleted or attached under a change.
-_FABRIC_TO_CHANGE = Prepared(
-    select(cast(aspects.c.document, Text), exists().where(attachments.c.fabric_id == FABRIC))
+_FABRIC_TO_CHANGE = (
+    select(aspects.c.document, exists().where(attachments.c.fabric_id == FABRIC))
     .join_from(entities, aspects)
-    .where(entities.c.id == FABRIC, IS_LIVE, aspects.c.name == Storage.aspect_name)
+    .where(entities.c.id == FABRIC, IS_LIVE, aspects.c.name == Storage.aspect_name, TOKEN_WORKS)
     .with_for_update(of=entities, read=True)
 )
 
@@ -51,15 +51,13 @@ class Metastore:
         files = None
         try:
             async with self.session.write() as tx:
-                found = await tx.fetch(*_FABRIC_TO_CHANGE.bind(self.scope))
+                found = await tx.rows(_FABRIC_TO_CHANGE, self.scope)
                 if not found:
                     raise Conflict("This fabric has been deleted. Ask an admin to undelete it.")
                 storage, is_attached = found[0]
                 if is_attached:
                     raise Forbidden("This fabric mirrors another metastore. Make the change there.")
-                files = FileWork(
-                    self.session.database, tx, Storage.model_validate(load_json(storage)), self.reserved
-                )
+                files = FileWork(self.session.database, tx, Storage.model_validate(storage), self.reserved)
                 yield tx, files
         except Exception:
             if files:

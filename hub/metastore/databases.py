@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 from uuid import UUID
 
+from hive_metastore.ttypes import PrincipalType
 from sqlalchemy import ColumnElement, delete, update
 from sqlalchemy.dialects.postgresql import insert
 
@@ -124,6 +125,7 @@ def _row_of(ms: Metastore, name: str) -> ColumnElement[bool]:
 
 def _stored(database: Any) -> dict[str, Any]:
     database.parameters = database.parameters or {}
+    database.ownerType = database.ownerType or PrincipalType.USER
     database.privileges, database.catalogName = None, names.CATALOG
     return {"folder": locations.resolve(database.locationUri), "encoded": codec.encode(database)}
 

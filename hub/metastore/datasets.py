@@ -1,5 +1,6 @@
 """How a fabric's tables join the logical datasets that all fabrics share."""
 
+from typing import NamedTuple
 from uuid import UUID
 
 from sqlalchemy import select
@@ -15,11 +16,18 @@ from hub.entities.store import Entity
 from hub.errors import AlreadyExists, quoted
 
 
+class Claim(NamedTuple):
+    dataset: Entity
+    is_new: bool
+    may_write: bool
+
+
 async def attach(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> Entity:
     """The physical dataset of a new table, under the dataset of the same name."""
-    dataset, is_new = await claim(tx, fabric_id, schema, name)
-    form = await store.create(tx, Kind.PHYSICAL_DATASET, name, dataset.id, fabric_id=fabric_id)
-    await grants.give_to_creator(tx, dataset if is_new else form, fabric_id)
+    claimed = await claim(tx, fabric_id, schema, name)
+    form = await store.create(tx, Kind.PHYSICAL_DATASET, name, claimed.dataset.id, fabric_id=fabric_id)
+    if not claimed.may_write:
+        await grants.give_to_creator(tx, claimed.dataset if claimed.is_new else form, fabric_id)
     return form
 
 
@@ -37,7 +45,7 @@ async def rename(tx: Transaction, fabric_id: UUID, form: Entity, schema: Entity,
         await store.move(tx, old, name, schema.id)
         form = await store.move(tx, await store.get(tx, form.id), name)
     else:
-        new, is_new = await claim(tx, fabric_id, schema, name)
+        new, is_new, _ = await claim(tx, fabric_id, schema, name)
         if (is_new or is_trusted) and await gate.allowed(tx, Privilege.READ, old.id):
             await _copy_missing_aspects(tx, old, new)
         if is_new:
@@ -47,14 +55,16 @@ async def rename(tx: Transaction, fabric_id: UUID, form: Entity, schema: Entity,
     return form
 
 
-async def claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> tuple[Entity, bool]:
+async def claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> Claim:
+    """The dataset that a table of that name joins, if the caller may have the name on this fabric."""
     dataset, is_new = await store.find_or_create(tx, Kind.DATASET, name, schema.id)
+    held = await gate.held(tx, (Privilege.CREATE, Privilege.WRITE), dataset.id, fabric_id)
     # Spark overwrites by dropping and creating, which `write` must be enough for.
-    if is_new or not await gate.allowed(tx, Privilege.WRITE, dataset.id, fabric_id):
-        await gate.require(tx, Privilege.CREATE, schema, fabric_id)
+    if Privilege.CREATE not in held and (is_new or Privilege.WRITE not in held):
+        raise gate.refusal(tx, Privilege.CREATE, f"{schema} on this fabric")
     if not is_new and await store.find(tx, Kind.PHYSICAL_DATASET, name, fabric_id):
         raise AlreadyExists(f"The table {quoted(name)} already exists. Drop it, or choose another name.")
-    return dataset, is_new
+    return Claim(dataset, is_new, Privilege.WRITE in held)
 
 
 async def _copy_missing_aspects(tx: Transaction, source: Entity, target: Entity) -> None:

@@ -50,10 +50,10 @@ class FileWork:
         def prepared(folder: str) -> dict[str, str]:
             if not self.roots.allow(folder):
                 return {}
-            is_new = create and folders.create(folder)
-            if is_new:
+            if create and folders.create(folder):
                 self._created.append(folder)
-            return _statistics({} if is_new else folders.sizes(folder)) if measure else {}
+                return {}
+            return _statistics(folders.sizes(folder)) if measure else {}
 
         return await to_thread(lambda: [prepared(folder) for folder in locations.resolve_all(places)])
 

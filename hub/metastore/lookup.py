@@ -6,9 +6,9 @@ from typing import Any, Literal
 from uuid import UUID
 
 from hive_metastore.ttypes import Database, Table
-from sqlalchemy import Uuid, bindparam, select
+from sqlalchemy import bindparam, select
 
-from hub.access import gate, tokens
+from hub.access import gate
 from hub.access.gate import Privilege
 from hub.db.metadata import AnySelect
 from hub.db.prepared import Prepared
@@ -18,7 +18,7 @@ from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, NAME_SCOPE, entities
 from hub.errors import NotFound, quoted
 from hub.metastore import codec, names
-from hub.metastore.context import FABRIC, USER, Metastore
+from hub.metastore.context import FABRIC, TOKEN_WORKS, USER, Metastore
 from hub.metastore.description import data_location
 from hub.metastore.partition_keys import PartitionKey, keys_of
 from hub.metastore.schema import hive_databases, hive_tables
@@ -50,9 +50,8 @@ _TABLE = READABLE_TABLES.where(entities.c.key == bindparam("name"))
 _TABLE_TO_CHANGE = _TABLE.with_for_update(of=[entities, hive_tables], key_share=True)
 
 # Nearly all calls are one of these two: one round trip each, with the token and grants checked in it.
-_TOKEN_WORKS = tokens.still_works(bindparam("token", type_=Uuid))
-_QUICK_DATABASE = Prepared(_DATABASE.with_only_columns(hive_databases.c.encoded).where(_TOKEN_WORKS))
-_QUICK_TABLE = Prepared(_TABLE.with_only_columns(entities.c.id, hive_tables.c.encoded).where(_TOKEN_WORKS))
+_QUICK_DATABASE = Prepared(_DATABASE.with_only_columns(hive_databases.c.encoded).where(TOKEN_WORKS))
+_QUICK_TABLE = Prepared(_TABLE.with_only_columns(entities.c.id, hive_tables.c.encoded).where(TOKEN_WORKS))
 _LARGEST_CACHED = 2**15
 
 
@@ -103,7 +102,6 @@ async def database_bytes(ms: Metastore, name: str) -> bytes:
     ):
         encoded: bytes = found[0][0]
         return encoded
-    await tokens.require_still_signed_in(ms.session)
     raise _no_database(name)
 
 
@@ -113,7 +111,6 @@ async def table_record(ms: Metastore, name: str) -> Any:
         found := await ms.session.database.fetch(*_QUICK_TABLE.bind(ms.scope | {"name": name}))
     ):
         return found[0]
-    await tokens.require_still_signed_in(ms.session)
     raise _no_table(name)
 
 

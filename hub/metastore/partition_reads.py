@@ -4,6 +4,8 @@ import marshal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import aclosing
+from functools import partial
+from operator import itemgetter
 from typing import IO, Any
 
 from thrift.Thrift import TType
@@ -12,23 +14,26 @@ from hub.errors import NotFound
 from hub.metastore import codec, lookup, partition_rows
 from hub.metastore.codec import Encoded
 from hub.metastore.context import Metastore
-from hub.metastore.lookup import Layout
-from hub.metastore.partition_rows import COLUMNS
 from hub.metastore.partition_selection import Selection, Which
 
 _IN_ONE_GO = 12_000
-_BATCH = 1000
+_BATCH = 400
 
 Rows = Sequence[Sequence[Any]]
 
 
 async def get_many(ms: Metastore, table_name: str, which: Which, most: int | None = -1) -> Encoded:
     layout, digests = await lookup.layout(ms, table_name), set[bytes]()
-    count, batches = await _read(
-        ms, layout, which, COLUMNS, most, lambda rows: digests.update([r[2] for r in rows])
-    )
-    descriptors = await partition_rows.descriptors_of(ms.session.database.fetch, digests)
-    parts = (b"".join(partition_rows.spliced(layout, rows, descriptors)) for rows in batches)
+    query = partial(partition_rows.heads_query, layout, which)
+    count, batches = await _read(ms, query, most, lambda rows: digests.update(map(itemgetter(1), rows)))
+    ending = await partition_rows.endings(ms.session.database.fetch, layout, digests)
+
+    def joined(rows: Rows) -> bytes:
+        if len(ending) == 1:  # As it nearly always is.
+            return ending[rows[0][1]].join([*map(itemgetter(0), rows), b""])
+        return b"".join([piece for head, digest in rows for piece in (head, ending[digest])])
+
+    parts = map(joined, batches)
     return codec.streamed_list(TType.STRUCT, count, parts)
 
 
@@ -42,7 +47,8 @@ async def get_one(ms: Metastore, table_name: str, which: Which) -> Any:
 
 
 async def list_names(ms: Metastore, table_name: str, which: Which, most: int | None = -1) -> Encoded:
-    count, batches = await _read(ms, await lookup.layout(ms, table_name), which, "name", most, lambda _: None)
+    query = partial(partition_rows.names_query, await lookup.layout(ms, table_name), which)
+    count, batches = await _read(ms, query, most, lambda _: None)
     parts = (b"".join([codec.string(row[0]) for row in rows]) for rows in batches)
     return codec.streamed_list(TType.STRING, count, parts)
 
@@ -68,21 +74,22 @@ async def page(ms: Metastore, table_name: str, which: Which, size: int, after: s
 
 
 async def _read(
-    ms: Metastore, layout: Layout, which: Which, columns: str, most: int | None, note: Callable[[Rows], None]
+    ms: Metastore,
+    query: Callable[[int | None], tuple[Any, ...]],
+    most: int | None,
+    note: Callable[[Rows], None],
 ) -> tuple[int, Iterator[Rows]]:
     """How many rows there are, which a reply must say first, and the rows of that one snapshot."""
     database, limit = ms.session.database, None if most is None or most < 0 else most
     first_try = _IN_ONE_GO if limit is None else min(limit, _IN_ONE_GO)
-    rows = await database.fetch(*partition_rows.query(layout, which, columns, first_try))
+    rows = await database.fetch(*query(first_try))
     if len(rows) < _IN_ONE_GO:
         note(rows)
         return len(rows), (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
 
     # Through a file, so that a client that reads slowly holds neither memory nor a connection.
     spool, total = tempfile.TemporaryFile(), 0  # noqa: SIM115 - it is closed once it has been read
-    async with aclosing(
-        database.batches(_BATCH, *partition_rows.query(layout, which, columns, limit))
-    ) as batches:
+    async with aclosing(database.batches(_BATCH, *query(limit))) as batches:
         async for rows in batches:
             note(rows)
             total += len(rows)

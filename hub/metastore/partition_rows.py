@@ -5,8 +5,7 @@ bytes, then its location, its shared descriptor, and its table's name.
 """
 
 import hashlib
-import struct
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 from hive_metastore.ttypes import Partition, StorageDescriptor
@@ -25,41 +24,53 @@ from hub.metastore.schema import hive_partitions
 
 Fetch = Callable[..., Awaitable[list[Any]]]
 
-COLUMNS = "name, location, descriptor, encoded"
-
 _P = hive_partitions.c
 _DATABASE_FIELD, _TABLE_FIELD, _CATALOG_FIELD = 2, 3, 9
 # The header of the descriptor, and in it, that of the location.
 _BEFORE_LOCATION = codec.field_header(TType.STRUCT, 6) + codec.field_header(TType.STRING, 2)
-_pack_size = struct.Struct("!i").pack
 
 # By digest, so an entry can never be out of date.
 _descriptors: dict[bytes, bytes] = {}
 _MOST_CACHED_BYTES = 8 * 2**20
 
 
-def query(layout: Layout, which: Which, columns: str, limit: int | None = None) -> tuple[Any, ...]:
+def names_query(layout: Layout, which: Which, limit: int | None = None) -> tuple[Any, ...]:
     """The arguments for `fetch`."""
-    selection = Selection(layout.keys)
-    which(selection)
+    return _query(layout, which, limit, lambda _: "name")
+
+
+def heads_query(
+    layout: Layout, which: Which, limit: int | None = None, *, with_names: bool = False
+) -> tuple[Any, ...]:
+    """Each row is a Partition's bytes up to its location, and the digest of the descriptor that ends it."""
+
+    def columns(selection: Selection) -> str:
+        usual = selection.bind(layout.usual_place(""))
+        place = f"textsend(coalesce(location, {usual} || name))"
+        size = f"coalesce(octet_length(location), octet_length({usual}) + octet_length(name))"
+        head = f"encoded || '\\x{_BEFORE_LOCATION.hex()}'::bytea || int4send({size}) || {place}"
+        return f"{head}, descriptor{', name' if with_names else ''}"
+
+    return _query(layout, which, limit, columns)
+
+
+async def endings(fetch: Fetch, layout: Layout, digests: set[bytes]) -> dict[bytes, bytes]:
+    """What follows each head, by its digest."""
+    owner = string_field(_DATABASE_FIELD, layout.database) + string_field(_TABLE_FIELD, layout.name)
+    owner += string_field(_CATALOG_FIELD, names.CATALOG) + STOP
+    return {digest: encoded + owner for digest, encoded in (await _descriptors_of(fetch, digests)).items()}
+
+
+def _query(
+    layout: Layout, which: Which, limit: int | None, columns: Callable[[Selection], str]
+) -> tuple[Any, ...]:
+    which(selection := Selection(layout.keys))
     limited = "" if limit is None else f" LIMIT {int(limit)}"
-    sql = f"SELECT {columns} FROM hive_partitions WHERE {selection.sql} ORDER BY name{limited}"
+    sql = f"SELECT {columns(selection)} FROM hive_partitions WHERE {selection.sql} ORDER BY name{limited}"
     return sql, layout.id, *selection.values
 
 
-def spliced(layout: Layout, rows: Iterable[Sequence[Any]], descriptors: dict[bytes, bytes]) -> list[bytes]:
-    """Five pieces for each row of COLUMNS, which together are a Partition."""
-    owner = string_field(_DATABASE_FIELD, layout.database) + string_field(_TABLE_FIELD, layout.name)
-    owner += string_field(_CATALOG_FIELD, names.CATALOG)
-    endings = {digest: encoded + owner + STOP for digest, encoded in descriptors.items()}
-    usual, pieces = layout.usual_place(""), list[bytes]()
-    for name, location, digest, own in rows:
-        place = (location or usual + name).encode()
-        pieces += (own, _BEFORE_LOCATION, _pack_size(len(place)), place, endings[digest])
-    return pieces
-
-
-async def descriptors_of(fetch: Fetch, digests: set[bytes]) -> dict[bytes, bytes]:
+async def _descriptors_of(fetch: Fetch, digests: set[bytes]) -> dict[bytes, bytes]:
     found = {digest: _descriptors[digest] for digest in digests if digest in _descriptors}
     if missing := list(digests - found.keys()):
         found |= dict(
@@ -73,15 +84,13 @@ async def descriptors_of(fetch: Fetch, digests: set[bytes]) -> dict[bytes, bytes
 
 async def decoded(fetch: Fetch, layout: Layout, which: Which, limit: int | None = None) -> dict[str, Any]:
     """Partitions by name."""
-    rows = await fetch(*query(layout, which, COLUMNS, limit))
-    pieces = spliced(layout, rows, await descriptors_of(fetch, {row[2] for row in rows}))
-    return {
-        row[0]: codec.decode(Partition, b"".join(pieces[5 * n : 5 * n + 5])) for n, row in enumerate(rows)
-    }
+    rows = await fetch(*heads_query(layout, which, limit, with_names=True))
+    ending = await endings(fetch, layout, {row[1] for row in rows})
+    return {name: codec.decode(Partition, head + ending[digest]) for head, digest, name in rows}
 
 
 async def existing(tx: Transaction, layout: Layout, wanted: Iterable[str]) -> list[str]:
-    return [row[0] for row in await tx.fetch(*query(layout, by_names(wanted), "name"))]
+    return [row[0] for row in await tx.fetch(*names_query(layout, by_names(wanted)))]
 
 
 async def insert(tx: Transaction, layout: Layout, partitions: dict[str, Any]) -> None:
@@ -136,7 +145,7 @@ async def rebase(tx: Transaction, table: StoredTable, source: str, target: str) 
 
 async def set_columns(tx: Transaction, table: StoredTable, columns: list[Any]) -> None:
     digests = await tx.values(select(_P.descriptor).distinct().where(_P.table_id == table.id))
-    for digest, stored in (await descriptors_of(tx.fetch, set(digests))).items():
+    for digest, stored in (await _descriptors_of(tx.fetch, set(digests))).items():
         descriptor = codec.decode(StorageDescriptor, stored)
         descriptor.cols = columns
         encoded = codec.encode(descriptor)

@@ -75,11 +75,12 @@ hive_partitions = Table(
     Column("descriptor", LargeBinary, nullable=False),
     Column("encoded", LargeBinary, nullable=False),
     Index("hive_partitions_folder", "folder", postgresql_where=text("folder IS NOT NULL")),
+    # Each with a second key, since filters mostly narrow the first key along with another.
     *(
         Index(
             f"hive_partitions_key_{position}",
             text("uuid_send(table_id)"),
-            text(f'(sort_keys[{position}] COLLATE "C")'),
+            *(text(f'(sort_keys[{key}] COLLATE "C")') for key in (position, 2 if position == 1 else 1)),
             postgresql_where=text(f"sort_keys[{position}] IS NOT NULL"),
         )
         for position in range(1, INDEXED_KEYS + 1)

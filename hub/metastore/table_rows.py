@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import insert, update
 
 from hub.aspects import store as aspect_store
+from hub.db.prepared import Prepared
 from hub.entities import store
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
@@ -14,12 +15,12 @@ from hub.metastore.description import data_location, describe
 from hub.metastore.lookup import StoredTable
 from hub.metastore.schema import hive_tables
 
-_INSERT = insert(hive_tables)
+_INSERT = Prepared(insert(hive_tables))
 
 
 async def add(tx: Transaction, entity: Entity, table: Any) -> StoredTable:
     row = _row_of(table)
-    await tx.run(_INSERT, row | {"id": entity.id})
+    await tx.fetch(*_INSERT.bind(row | {"id": entity.id}))
     await aspect_store.write(tx, entity, describe(table))
     events.announce_table(tx, "CREATE_TABLE", entity, row["encoded"])
     return StoredTable(entity, table, row["encoded"])

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from hub.entities.session import Transaction
-from hub.errors import Invalid
+from hub.errors import Invalid, NotFound
 from hub.files import locations
 from hub.metastore import constraints, datasets, iceberg, lookup, partition_rows, table_rows
 from hub.metastore.context import Metastore, now
@@ -23,7 +23,10 @@ async def create(ms: Metastore, table: Any, given: constraints.BySort | None = N
     normalize_table(table)
     table.createTime = now()
     async with ms.change() as (tx, files):
-        database = await lookup.database(ms, tx, table.dbName, "shared")
+        try:
+            database = await lookup.database(ms, tx, table.dbName, "shared")
+        except NotFound as error:
+            raise Invalid(str(error)) from None  # As in Hive, the fault is the table's.
         entity = await datasets.attach(tx, ms.fabric_id, database.schema, name_of(table))
         if table.tableType != VIEW:
             await _choose_place(tx, files, database, table)

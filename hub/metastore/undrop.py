@@ -42,8 +42,8 @@ async def undrop(ms: Metastore, name: str) -> Entity:
             raise Conflict(f"The database of {name} has been dropped too. Create it again first.") from None
         if await store.find(tx, Kind.PHYSICAL_DATASET, name, ms.fabric_id):
             raise AlreadyExists(f"Another table is named {name} now. Rename that one first.")
-        dataset = await datasets.claim(tx, ms.fabric_id, database.schema, name)
+        claimed = await datasets.claim(tx, ms.fabric_id, database.schema, name)
         await files.restore(form)
-        restored = await store.undelete(tx, await store.move(tx, form, name, dataset[0].id))
+        restored = await store.undelete(tx, await store.move(tx, form, name, claimed.dataset.id))
         events.announce_table(tx, "CREATE_TABLE", restored, row.encoded)
     return restored

@@ -21,9 +21,11 @@ CREATE TABLE entities (
     FOREIGN KEY(fabric_id) REFERENCES entities (id)
 );
 CREATE INDEX entities_children ON entities (parent_id, key);
-CREATE UNIQUE INDEX entities_form ON entities (parent_id, fabric_id)
+CREATE UNIQUE INDEX entities_form
+    ON entities (parent_id, fabric_id)
     WHERE deleted_at IS NULL AND kind = 'physical_dataset';
-CREATE UNIQUE INDEX entities_name ON entities (kind, key, coalesce(fabric_id, parent_id))
+CREATE UNIQUE INDEX entities_name
+    ON entities (kind, key, coalesce(fabric_id, parent_id))
     WHERE deleted_at IS NULL;
 
 CREATE TABLE fact_head (
@@ -105,13 +107,17 @@ CREATE TABLE hive_partitions (
     PRIMARY KEY (table_id, name)
 );
 CREATE INDEX hive_partitions_folder ON hive_partitions (folder) WHERE folder IS NOT NULL;
-CREATE INDEX hive_partitions_key_1 ON hive_partitions (uuid_send(table_id), (sort_keys[1] COLLATE "C"))
+CREATE INDEX hive_partitions_key_1
+    ON hive_partitions (uuid_send(table_id), (sort_keys[1] COLLATE "C"), (sort_keys[2] COLLATE "C"))
     WHERE sort_keys[1] IS NOT NULL;
-CREATE INDEX hive_partitions_key_2 ON hive_partitions (uuid_send(table_id), (sort_keys[2] COLLATE "C"))
+CREATE INDEX hive_partitions_key_2
+    ON hive_partitions (uuid_send(table_id), (sort_keys[2] COLLATE "C"), (sort_keys[1] COLLATE "C"))
     WHERE sort_keys[2] IS NOT NULL;
-CREATE INDEX hive_partitions_key_3 ON hive_partitions (uuid_send(table_id), (sort_keys[3] COLLATE "C"))
+CREATE INDEX hive_partitions_key_3
+    ON hive_partitions (uuid_send(table_id), (sort_keys[3] COLLATE "C"), (sort_keys[1] COLLATE "C"))
     WHERE sort_keys[3] IS NOT NULL;
-CREATE INDEX hive_partitions_key_4 ON hive_partitions (uuid_send(table_id), (sort_keys[4] COLLATE "C"))
+CREATE INDEX hive_partitions_key_4
+    ON hive_partitions (uuid_send(table_id), (sort_keys[4] COLLATE "C"), (sort_keys[1] COLLATE "C"))
     WHERE sort_keys[4] IS NOT NULL;
 
 CREATE TABLE aspects (

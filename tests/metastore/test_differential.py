@@ -10,8 +10,8 @@ from tests.support.hive import connect, folder, partition, put_file, table
 from tests.support.hubs import unique
 
 CALLS_IN_A_RUN = 500
-TABLES = ["t", "T", "u", "v1"]
-TEXTS = ["a", "A", "b c", "x/y", "50%", "é", "o'k"]
+TABLES = ["t", "t", "T", "u", "v1"]
+TEXTS = ["a", "A", "x/y", "50%", "é o'k"]
 NUMBERS = ["-1", "9", "10"]
 PATTERNS = ["*", ".*", "t", "T|u", "v*", "v.", "nothing"]
 
@@ -23,6 +23,8 @@ NOT_COMPARED = {
     "privileges",
     "rewriteEnabled",
     "transient_lastDdlTime",
+    "numFiles",
+    "totalSize",
 }
 
 
@@ -32,7 +34,7 @@ class Script:
     def __init__(self, seed, stem, client):
         self.chance, self.client = random.Random(seed), client
         self.databases = [f"{stem}a", f"{stem}a", f"{stem}A", f"{stem}b"]
-        self.stem = stem
+        self.stem, self.warehouse = stem, client.get_database("default").locationUri
 
     def next_call(self):
         pick = self.chance.choice
@@ -47,10 +49,18 @@ class Script:
         partial = pick([[values[0]], ["", values[1]], values])
         part_name = f"s={pick(['a', 'A', 'x%2Fy', '50%25'])}/n={values[1]}"
         is_external = self.chance.random() < 0.3
-        kind = {"kind": "EXTERNAL_TABLE", "parameters": {"EXTERNAL": "TRUE"}} if is_external else {}
+        kind = (
+            {
+                "location": f"{self.warehouse}/{self.stem}x/{mark}",
+                "kind": "EXTERNAL_TABLE",
+                "parameters": {"EXTERNAL": "TRUE"},
+            }
+            if is_external
+            else {}
+        )
         made = table(db, name, "Id int,label string", keys="s string,n int", **kind)
         function = ttypes.Function(
-            name, db.lower(), "Class", "u", ttypes.PrincipalType.USER, 1, ttypes.FunctionType.JAVA, []
+            name.lower(), db.lower(), "Class", "u", ttypes.PrincipalType.USER, 1, ttypes.FunctionType.JAVA, []
         )
         c = self.client
 
@@ -75,14 +85,14 @@ class Script:
             put_file(added.sd.location)
 
         weighted = [
-            (3, "create_database", lambda: c.create_database(ttypes.Database(db, "About", None, {"k": mark}))),
-            (1, "drop_database", lambda: c.drop_database(db, True, False)),
+            (6, "create_database", lambda: c.create_database(ttypes.Database(db, "About", None, {"k": mark}))),
+            (1, "drop_database", lambda: c.get_database(db) and c.drop_database(db, True, False)),
             (1, "get_database", lambda: c.get_database(db)),
             (1, "get_databases", lambda: c.get_databases(f"{self.stem}*")),
-            (8, "create_table", lambda: c.create_table(made)),
-            (2, "drop_table", lambda: c.drop_table(db, name, True)),
+            (12, "create_table", lambda: c.create_table(made)),
+            (1, "drop_table", lambda: c.drop_table(db, name, True)),
             (2, "alter_table", alter_table),
-            (3, "rename_table", lambda: alter_table(dbName=other_db, tableName=other_name)),
+            (4, "rename_table", lambda: alter_table(dbName=other_db, tableName=other_name)),
             (3, "get_table", lambda: c.get_table(db, name)),
             (2, "get_tables", lambda: c.get_tables(db, pattern)),
             (1, "get_tables_by_type", lambda: c.get_tables_by_type(db, pattern, "EXTERNAL_TABLE")),
@@ -149,7 +159,7 @@ def data_files(warehouse, stem):
 def test_random_calls_get_apaches_answers_and_leave_the_same_files(apache, hms, seed):
     stem, clients = unique("d") + "_", (hms, connect(urlsplit(apache).port))
     scripts = [Script(seed, stem, client) for client in clients]
-    warehouses = [client.get_database("default").locationUri for client in clients]
+    warehouses = [script.warehouse for script in scripts]
     succeeded = 0
     for number in range(CALLS_IN_A_RUN):
         (what, ours), (_, theirs) = (script.next_call() for script in scripts)

@@ -84,7 +84,7 @@ class LocalSide:
         return None
 
     async def partition_names(self, table: str) -> list[str]:
-        query = partition_rows.query(await lookup.layout(self._ms, table), everything, "name")
+        query = partition_rows.names_query(await lookup.layout(self._ms, table), everything)
         return [row[0] for row in await self._session.database.fetch(*query)]
 
     async def partitions(self, table: Any, wanted: Sequence[str]) -> tuple[dict[str, Any], ByPartition]:
