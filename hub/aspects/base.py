@@ -12,8 +12,8 @@ from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.errors import Invalid
 
-# Who may set an aspect: anyone with `write` on its entity, an admin of the hub, or the hub alone.
-SetBy = Literal["writer", "admin", "hub"]
+# Who may set an aspect: one with `write` or `admin` on its entity, an admin of the hub, or the hub alone.
+SetBy = Literal["writer", "own_admin", "admin", "hub"]
 
 # For numbers beyond GraphQL's Int, which has 32 bits.
 Long = NewType("Long", int)

@@ -110,6 +110,8 @@ async def _open(tx: Transaction, reference: str, name: str, *, deleted_too: bool
             raise Invalid(f"The aspect {name} lives in Git. Change it with commitFiles or a push.")
         if aspect.set_by == "hub":
             raise Invalid(f"The hub keeps the aspect {name} itself. {(aspect.__doc__ or '').strip()}")
+        if aspect.set_by == "own_admin":
+            await gate.require(tx, Privilege.ADMIN, entity)
         if aspect.set_by == "admin":
             await gate.require_on_hub(tx, Privilege.ADMIN)
     return entity

@@ -76,6 +76,9 @@ def names_of(kind: str) -> Callable[[str], list[str]]:
     return complete
 
 
+OnFabric = Annotated[str, typer.Option(help="The fabric's name.", autocompletion=names_of("fabric"))]
+
+
 def read_text(source: str) -> str:
     """The text itself, or that of @FILE, or standard input for '-'."""
     if source != "-" and not source.startswith("@"):

@@ -39,7 +39,7 @@ Try next, in another terminal, after: export PATH={programs}:$PATH{own_home}
   GraphiQL  {client.url}/graphiql
             under Headers, put what this prints: echo "{{\\"Authorization\\": \\"Bearer {token}\\"}}"
   Git       git clone "{clone_url}"
-            cd shop && weft run daily_revenue --fabric test
+            cd shop && weft build && weft test && weft run customer_value --fabric test
   Spark     spark-sql --conf spark.hadoop.hive.metastore.uris={uris["prod"]}
             (that is prod; test is {uris["test"]})
 """,

@@ -6,7 +6,20 @@ import sys
 
 import typer
 
-from hub.cli import aspects, demo, facts, grants, graphql, metastore, people, places, run, secrets, serve
+from hub.cli import (
+    aspects,
+    demo,
+    deploying,
+    facts,
+    grants,
+    graphql,
+    metastore,
+    people,
+    places,
+    secrets,
+    serve,
+    workflows,
+)
 from hub.errors import HubError
 
 app = typer.Typer(
@@ -19,8 +32,8 @@ app = typer.Typer(
 for _command in (
     serve.serve,
     demo.demo,
-    run.run,
-    metastore.undrop,
+    *(workflows.init, workflows.pull_schemas, workflows.build, workflows.test, workflows.run),
+    *(deploying.deploy, deploying.rollback, metastore.undrop),
     facts.audit,
     facts.changes,
     graphql.graphql,

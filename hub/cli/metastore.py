@@ -8,13 +8,12 @@ from typing import Annotated, Any
 
 import typer
 
-from hub.cli.api import ask, each_node, look_up, names_of
+from hub.cli.api import OnFabric, ask, each_node, look_up, names_of
 from hub.cli.output import AsJson, printable, progress, show_record, show_rows
 from hub.cli.places import fabric as group
 from hub.errors import Conflict, Forbidden, NotFound
 
 Fabric = Annotated[str, typer.Argument(help="The fabric's name.", autocompletion=names_of("fabric"))]
-OnFabric = Annotated[str, typer.Option(help="The fabric's name.", autocompletion=names_of("fabric"))]
 Uri = Annotated[
     str, typer.Argument(help="The other metastore: thrift://HOST:PORT. It must be on the allow-list.")
 ]
@@ -29,7 +28,7 @@ DryRun = Annotated[
 ]
 Verify = Annotated[bool, typer.Option("--verify", help="Then compare both ends, and fail if they differ.")]
 
-_ATTACHMENT = "name metastoreUri attachment { databases intervalSeconds lastSyncAt lastError }"
+_ATTACHMENT = "name metastoreUri mirror: attachment { lastSyncAt lastError }"
 _FINE = ("SAME", "ONLY_IN_TARGET")
 
 
@@ -129,6 +128,8 @@ def _transfer_command(direction: str, help_text: str) -> None:
     ) -> None:
         given = {"fabric": fabric, "remote": _remote(uri, databases, kerberos)}
         items = list(_run(direction, given, is_dry_run=dry_run))
+        if not items:
+            raise NotFound("No database matches. Check --database.")
         show_rows(
             items if as_json else [item for item in items if item["outcome"] != "SAME" or item["detail"]],
             as_json,
@@ -192,6 +193,10 @@ def _run(direction: str, given: dict[str, Any], *, is_dry_run: bool) -> Iterator
                 ", ".join(f"{count} {outcome}" for outcome, count in sorted(counts.items())) or "nothing"
             )
             progress(
-                printable(f"At {cursor.partition(':')[2]}: {summary}" if cursor else f"Done: {summary}.")
+                printable(
+                    f"At {cursor.partition(':')[2]}: {summary}"
+                    if cursor
+                    else f"{'Compared' if is_dry_run else 'Done'}: {summary}."
+                )
             )
             yield from step["items"]

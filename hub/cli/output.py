@@ -11,6 +11,7 @@ import typer
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _WIDEST_CELL = 100
+_WIDEST_LAST_CELL = 500
 _FRACTION_OF_UTC = re.compile(r"^([\d-]{10})T([\d:]{8})(?:\.\d+)?\+00:00$")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -47,7 +48,13 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
         progress("Nothing to show.")
         return
     names = list(rows[0])
-    lines = [[_heading(name) for name in names], *([_cell(row.get(name)) for name in names] for row in rows)]
+    lines = [
+        [_heading(name) for name in names],
+        *(
+            [*(_cell(row.get(name)) for name in names[:-1]), as_text(row.get(names[-1]))[:_WIDEST_LAST_CELL]]
+            for row in rows
+        ),
+    ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())

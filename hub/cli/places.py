@@ -21,7 +21,8 @@ project = entity_group(
     "project",
     "Git repositories.",
     "cloneUrl info { description }",
-    f"cloneUrl defaultBranch commit {{ id }} workflows(first: 1000) {{ nodes {{ name }} }} {LABELS}",
+    f"cloneUrl defaultBranch commit {{ id }} workflows(first: 1000) {{ nodes {{ name }} }} {LABELS}"
+    " deployments { fabric { name } commit } upstream { url lastFetchAt lastError }",
 )
 schema = entity_group(
     "schema", "Groups of datasets.", LABELS, f"datasets(first: 0) {{ totalCount }} {LABELS}"

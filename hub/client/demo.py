@@ -12,12 +12,14 @@ from hub.client.connection import Client
 from hub.client.git import git
 from hub.client.local_spark import run_on_fabric
 from hub.errors import AlreadyExists, Conflict
-from hub.runtime.job import Job, Plan
+from hub.runtime.job import Job, OutputPlan, Plan, StepPlan
 from hub.settings import bundled
-from hub.workflows.plan import compile_plan
+from hub.workflows.plans import plan_of
+from hub.workflows.project import read_project
+from hub.workflows.sources import read_working_tree
 
 PROJECT, WORKFLOW = "shop", "daily_revenue"
-INPUT, OUTPUT = "shop.orders", "shop.daily_revenue"
+INPUTS, OUTPUT = ("shop.orders", "shop.customers"), "shop.daily_revenue"
 ORDERS_ON_FABRIC = {"test": 100, "prod": 10_000}
 # By this the demo knows its own project from a team's of the same name.
 _FIRST_MESSAGE = "Add Weft's example shop"
@@ -26,7 +28,7 @@ JOINED = """
 {
   workflow(project: "shop", name: "daily_revenue") {
     name
-    project { cloneUrl }
+    project { cloneUrl deployments { fabric { name } commit } }
     code { commit files { path } }
   }
   dataset(name: "shop.daily_revenue") {
@@ -50,6 +52,7 @@ def run_demo(client: Client, report: Report) -> tuple[list[dict[str, Any]], dict
         clone = Path(folder)
         with _step(report, 1, f"Pushing the project {PROJECT} with git"):
             _push_project(client, clone)
+            first_commit = git(client, clone, "rev-parse", "HEAD")
         with _step(report, 2, f"Making the fabrics {' and '.join(ORDERS_ON_FABRIC)}"):
             for fabric in ORDERS_ON_FABRIC:
                 with suppress(AlreadyExists):
@@ -61,8 +64,12 @@ def run_demo(client: Client, report: Report) -> tuple[list[dict[str, Any]], dict
                 report(f"[{number}/5] {OUTPUT} is on {fabric} already, and is left as it is.")
                 continue
             with _step(report, number, f"Running {WORKFLOW} on {fabric}, on a new Spark"):
-                seed = [] if fabric in _fabrics_with(client, INPUT) else [_sample_orders(orders)]
-                run_on_fabric(client, fabric, Job([*seed, compile_plan(clone, WORKFLOW, fabric)]))
+                seeds = [
+                    _sample(name, orders) for name in INPUTS if fabric not in _fabrics_with(client, name)
+                ]
+                plan = plan_of(read_project(read_working_tree(clone)).workflows[WORKFLOW], fabric)
+                run_on_fabric(client, fabric, Job([*seeds, plan]))
+    _pin_prod(client, first_commit)
     with _step(report, 5, f"Reading {OUTPUT} on prod, on another new Spark"):
         rows = run_on_fabric(client, "prod", Job(query=f"SELECT * FROM {OUTPUT} ORDER BY 1 LIMIT 20")).rows
     return rows, client.execute(JOINED)
@@ -82,7 +89,7 @@ def _push_project(client: Client, clone: Path) -> None:
             raise _in_the_way(f"a project named {PROJECT}")
         git(client, clone, "checkout", first)
         return
-    for dataset in (INPUT, OUTPUT):
+    for dataset in (*INPUTS, OUTPUT):
         if _fabrics_with(client, dataset) & ORDERS_ON_FABRIC.keys():
             raise _in_the_way(f"a table named {dataset}")
     create = "mutation($name: String!) { createProject(input: {name: $name}) { cloneUrl } }"
@@ -94,14 +101,21 @@ def _push_project(client: Client, clone: Path) -> None:
     git(client, clone, "push", project["cloneUrl"], "main")
 
 
-def _sample_orders(count: int) -> Plan:
-    """Written as a workflow's output is, so that an interrupted demo leaves nothing in the next one's way."""
-    return Plan(
-        {"orders": (bundled("examples") / "sample_orders.sql").read_text()},
-        {INPUT: "orders"},
-        {"count": count},
-        {},
+def _pin_prod(client: Client, commit: str) -> None:
+    """Unless someone has deployed or rolled back there since."""
+    deploys = (
+        'query($id: ID) { audit(where: {entity: $id, actions: ["deployed"]}) { nodes { fabric { name } } } }'
     )
+    if {"fabric": {"name": "prod"}} not in client.execute(deploys, id=f"project:{PROJECT}")["audit"]["nodes"]:
+        deploy = """mutation($name: String!, $ref: String) {
+            deploy(project: $name, fabric: "prod", ref: $ref) { at } }"""
+        client.execute(deploy, name=PROJECT, ref=commit)
+
+
+def _sample(dataset: str, orders: int) -> Plan:
+    """Written as a workflow's output is, so that an interrupted demo leaves nothing in the next one's way."""
+    sql = (bundled("examples") / f"sample_{dataset.partition('.')[2]}.sql").read_text()
+    return Plan([StepPlan("sample", sql)], [OutputPlan(dataset, "sample")], {"count": orders})
 
 
 def _fabrics_with(client: Client, name: str) -> set[str]:

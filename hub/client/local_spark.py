@@ -1,4 +1,4 @@
-"""Runs a job on a short-lived PySpark that uses a fabric's metastore."""
+"""Runs a job on a short-lived PySpark."""
 
 import os
 import pickle
@@ -6,12 +6,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from hub.client import spark_conf
 from hub.client.connection import Client
 from hub.errors import RunFailed, Unavailable
 from hub.runtime.job import Job, Outcome
+from hub.settings import bundled
 
 _HADOOP_USER = "weft"
 # Another Spark's installation and settings must not mix with the PySpark that Weft brings.
@@ -20,27 +24,45 @@ _NOT_INHERITED = ("WEFT_", "SPARK_", "PYSPARK_", "HADOOP_", "YARN_", "HIVE_")
 
 def run_on_fabric(client: Client, fabric: str, job: Job) -> Outcome:
     found = spark_conf.describe_fabric(client, fabric)
+    settings = {
+        **{key: value for plan in job.plans for key, value in plan.settings.items()},
+        "spark.sql.catalogImplementation": "hive",
+        # A workflow's own settings must not send the token elsewhere.
+        "spark.hadoop.hive.metastore.uris": found["metastoreUri"],
+    }
+    with _scratch() as folder:
+        spark_conf.write_conf(folder, found, client.token, [_HADOOP_USER])
+        return _run(folder, settings, job)
+
+
+def run_alone(job: Job) -> Outcome:
+    """With no metastore, and the same on every machine."""
+    settings = tomllib.loads((bundled("fabrics") / "local.toml").read_text())["spark"] | {
+        "spark.master": "local[1]",
+        "spark.sql.catalogImplementation": "in-memory",
+        "spark.sql.shuffle.partitions": "1",
+        "spark.sql.session.timeZone": "UTC",
+    }
+    with _scratch() as folder:
+        return _run(folder, settings, job)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
     if not shutil.which(Path(home, "bin/java") if (home := os.environ.get("JAVA_HOME")) else "java"):
         raise Unavailable(
             "Spark needs Java 17 or newer. Install it with `apt-get install default-jre-headless` or "
             "`brew install --cask temurin@21`, or correct JAVA_HOME."
         )
     with tempfile.TemporaryDirectory(prefix="weft-spark-", ignore_cleanup_errors=True) as folder:
-        spark_conf.write_conf(Path(folder), found, client.token, [_HADOOP_USER])
-        outcome = _run(Path(folder), found["metastoreUri"], job)
-    if outcome.error:
-        raise RunFailed(outcome.error)
-    return outcome
+        yield Path(folder)
 
 
-def _run(scratch: Path, metastore_uri: str, job: Job) -> Outcome:
-    settings = {
+def _run(scratch: Path, given: dict[str, str], job: Job) -> Outcome:
+    settings = given | {
         "spark.ui.showConsoleProgress": "false",
         "spark.local.dir": str(scratch),
         "spark.hadoop.hive.exec.scratchdir": str(scratch / "hive"),
-        **{key: value for plan in job.plans for key, value in plan.settings.items()},
-        # A workflow's own settings must not send the token elsewhere.
-        "spark.hadoop.hive.metastore.uris": metastore_uri,
     }
     environment = {name: value for name, value in os.environ.items() if not name.startswith(_NOT_INHERITED)}
     environment |= {
@@ -70,4 +92,6 @@ def _run(scratch: Path, metastore_uri: str, job: Job) -> Outcome:
             "\n".join([f"Spark ended with status {spark.returncode}. Its log ends with:", *telling])
         )
     outcome: Outcome = pickle.loads(result.read_bytes())
+    if outcome.error:
+        raise RunFailed(outcome.error)
     return outcome

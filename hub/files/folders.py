@@ -112,9 +112,7 @@ class _ObjectStore(_Store):
         return self.has_content(path)
 
     def has_content(self, path: str) -> bool:
-        with suppress(FileNotFoundError):
-            return any(name.rstrip("/") != path for name in self.fs.ls(path, detail=False))
-        return False
+        return any(True for _ in self.sizes(path))
 
     def create(self, path: str) -> bool:
         return False

@@ -39,34 +39,69 @@ def changes_back_to(repository: Repository, commit: str | None, within: Sequence
     tip, then = repository.resolve(None), repository.resolve(commit) if commit else None
     if commit and then is None:
         raise NotFound(f"The repository no longer has the commit {commit}.")
-    changes: Changes = {paths.split(file.path): None for file in repository.files(tip, within)} if tip else {}
-    if then:
-        for file in repository.files(then, within):
-            changes[paths.split(file.path)] = then.tree[file.path].read_raw()
-    return changes
+    changes: Changes = {paths.split(path): None for path in (repository.blobs(tip, within) if tip else ())}
+    return changes | {
+        paths.split(path): data for path, data in (repository.contents(then, within) if then else {}).items()
+    }
 
 
-def commit_changes(
-    repository: Repository, base: str | None, changes: Changes, message: str, author: str
+def new_commit(
+    repository: Repository,
+    tip: pygit2.Commit | None,
+    base: str | None,
+    changes: Changes,
+    message: str,
+    author: str,
 ) -> Commit:
-    """One commit on the default branch, or the tip itself if nothing would change."""
-    if not message.strip() or "\0" in message:
-        raise Invalid("A commit needs a message, without NUL characters. Say what it changes.")
-    git, tip = repository.git, repository.resolve(None)
+    """One commit on top of the tip, or the tip itself if nothing would change. No ref moves."""
+    git = repository.git
     if base is not None:
         _check_untouched_since(repository, base, tip, changes)
     tree = _write_tree(git, tip.tree if tip else None, changes, ()) or git.TreeBuilder().write()
-    if tip and tree == tip.tree_id:
-        return summarize(tip)
+    return (
+        summarize(tip)
+        if tip and tree == tip.tree_id
+        else _commit(git, tree, [tip.id] if tip else [], message, author)
+    )
+
+
+def merge(
+    repository: Repository, tip: pygit2.Commit, other: pygit2.Commit, message: str, author: str
+) -> Commit | list[str]:
+    """The commit that holds both, or the paths that conflict. No ref moves."""
+    for older, newer in ((other, tip), (tip, other)):
+        if repository.is_ancestor(str(older.id), str(newer.id)):
+            return summarize(newer)
+    if repository.git.merge_base(tip.id, other.id) is None:
+        raise Conflict("The two have no commit in common. Merge them with git.")
+    merged = repository.git.merge_commits(tip, other)
+    if merged.conflicts:
+        return sorted({side.path for sides in merged.conflicts for side in sides if side})
+    return _commit(repository.git, merged.write_tree(repository.git), [tip.id, other.id], message, author)
+
+
+def checked_ref(ref: str) -> str:
+    name = ref.split("/", 2)[2]
+    if (
+        "\0" in ref
+        or len(ref.encode()) > 250
+        or name == "HEAD"
+        or name.startswith("-")
+        or not pygit2.reference_is_valid_name(ref)
+    ):
+        raise Invalid(f"{quoted(name)} is not a name that Git takes for a branch or tag. Choose another.")
+    return ref
+
+
+def _commit(
+    git: pygit2.Repository, tree: pygit2.Oid, parents: list[pygit2.Oid], message: str, author: str
+) -> Commit:
+    if not message.strip() or "\0" in message:
+        raise Invalid("A commit needs a message, without NUL characters. Say what it changes.")
     signature = pygit2.Signature(author, author if "@" in author else f"{author}@weft.invalid")
-    try:
-        # libgit2 moves the ref only if it still points at the first parent.
-        made = git.create_commit(
-            repository.default_ref, signature, signature, message, tree, [tip.id] if tip else []
-        )
-    except pygit2.GitError as error:
-        raise Conflict(f"The branch could not be moved: {error}. Try again.") from None
-    return summarize(git[made].peel(pygit2.Commit))
+    return summarize(
+        git[git.create_commit(None, signature, signature, message, tree, parents)].peel(pygit2.Commit)
+    )
 
 
 def _check_untouched_since(
@@ -82,7 +117,7 @@ def _check_untouched_since(
             f"The base {quoted(base)} is not a commit of this project. Give the one that you read."
         )
     if tip is None or not repository.is_ancestor(str(read.id), str(tip.id)):
-        raise Conflict(f"The base {quoted(base)} is not on the default branch. Read the files at its tip.")
+        raise Conflict(f"The base {quoted(base)} is not on that branch. Read the files at its tip.")
     wanted = map("/".join, changes)
     if touched := [path for path in wanted if entry_id(read.tree, path) != entry_id(tip.tree, path)]:
         raise Conflict(

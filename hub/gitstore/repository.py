@@ -10,16 +10,19 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import FileMode, Option, RepositoryOpenFlag
 
-from hub.errors import LimitExceeded, Unavailable
+from hub.errors import Conflict, LimitExceeded, NotFound, Unavailable, quoted
 
 # libgit2 otherwise acknowledges a commit that a power cut can lose.
 pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
 
 BRANCHES = "refs/heads/"
+TAGS = "refs/tags/"
 FIRST_BRANCH = "main"
 LARGEST_TEXT = 8 * 2**20
 MOST_READ_AT_ONCE = 64 * 2**20
 MOST_ENTRIES = 50_000
+
+_TREE_ENTRY = re.compile(rb"[^\0]++\0.{20}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Repository:
         if "\0" in ref:
             return None
         # A full id comes first, so that no branch can pose as a commit.
-        names = [] if re.fullmatch("[0-9a-f]{40}", ref) else [BRANCHES + ref, f"refs/tags/{ref}"]
+        names = [] if re.fullmatch("[0-9a-f]{40}", ref) else [BRANCHES + ref, TAGS + ref]
         for name in [ref, *names] if ref == "HEAD" or ref.startswith("refs/") else names:
             with suppress(KeyError, ValueError, OSError, pygit2.GitError):
                 return self.git.references[name].peel(pygit2.Commit)
@@ -77,24 +80,51 @@ class Repository:
     def is_ancestor(self, older: str, newer: str) -> bool:
         return older == newer or self.git.descendant_of(newer, older)
 
-    def files(self, commit: pygit2.Commit, paths: Iterable[str]) -> list[File]:
+    def require(self, ref: str | None) -> pygit2.Commit:
+        if commit := self.resolve(ref):
+            return commit
+        raise NotFound(f"The project has no branch, tag or commit {quoted(ref or 'HEAD')}. Check the name.")
+
+    def blobs(self, commit: pygit2.Commit, paths: Iterable[str]) -> dict[str, pygit2.Blob]:
         """The files at or under the paths. Symbolic links and submodules are left out."""
         pending = [(path.strip("/"), entry(commit.tree, path)) for path in paths]
-        found, entries, size = [], 0, 0
+        found, entries = {}, 0
         while pending:
             path, item = pending.pop()
             entries += 1
             if isinstance(item, pygit2.Tree):
                 pending += [(f"{path}/{_name_of(child)}".lstrip("/"), child) for child in item]
             elif isinstance(item, pygit2.Blob) and item.filemode != FileMode.LINK:
-                found.append(self._file(path, item))
-                size += len(found[-1].content or "")
-            if entries > MOST_ENTRIES or size > MOST_READ_AT_ONCE:
-                raise LimitExceeded(
-                    f"That is over {MOST_ENTRIES} files or {MOST_READ_AT_ONCE} bytes of text. "
-                    "Ask for less, or clone the project."
-                )
-        return sorted(found, key=lambda file: file.path)
+                found[path] = item
+            if entries > MOST_ENTRIES:
+                raise LimitExceeded(f"That is over {MOST_ENTRIES} files. Ask for less, or clone the project.")
+        return dict(sorted(found.items()))
+
+    def size_of(self, blob: pygit2.Blob) -> int:
+        return int(self.git.odb.read_header(blob.id)[1])
+
+    def contents(self, commit: pygit2.Commit, paths: Iterable[str]) -> dict[str, bytes]:
+        return self._read(self.blobs(commit, paths))
+
+    def files(self, commit: pygit2.Commit, paths: Iterable[str]) -> list[File]:
+        blobs = self.blobs(commit, paths)
+        read = self._read({path: blob for path, blob in blobs.items() if self.size_of(blob) <= LARGEST_TEXT})
+        return [File(path, self.size_of(blob), _as_text(read.get(path))) for path, blob in blobs.items()]
+
+    def move_ref(self, ref: str, old: str | None, new: str | None) -> None:
+        """Only if it is still at `old`. None stands for a ref that does not exist."""
+        found = self.git.references.get(ref)
+        try:
+            if (str(found.target) if found else None) != old:
+                raise ValueError("it has moved")
+            if found is None:
+                self.git.references.create(ref, str(new))
+            elif new is None:
+                found.delete()
+            else:
+                found.set_target(new)  # libgit2 compares again, under the ref's lock.
+        except (pygit2.GitError, OSError, ValueError) as error:
+            raise Conflict(f"{ref} could not be moved: {error}. Try again, or choose another name.") from None
 
     def follow_first_branch(self, preferred: Iterable[str]) -> None:
         """Points HEAD at a branch that exists, so that clones are not empty."""
@@ -110,17 +140,23 @@ class Repository:
         for lock in (*folder.glob("*.lock"), *folder.glob("refs/**/*.lock")):
             lock.unlink(missing_ok=True)
 
-    def _file(self, path: str, blob: pygit2.Blob) -> File:
-        _, size = self.git.odb.read_header(blob.id)
-        with suppress(UnicodeDecodeError):
-            if size <= LARGEST_TEXT:
-                return File(path, size, blob.data.decode())
-        return File(path, size, None)
+    def _read(self, blobs: dict[str, pygit2.Blob]) -> dict[str, bytes]:
+        if sum(map(self.size_of, blobs.values())) > MOST_READ_AT_ONCE:
+            raise LimitExceeded(
+                f"That is over {MOST_READ_AT_ONCE} bytes. Ask for less, or clone the project."
+            )
+        return {path: blob.data for path, blob in blobs.items()}
+
+
+def _as_text(content: bytes | None) -> str | None:
+    with suppress(UnicodeDecodeError):
+        return None if content is None else content.decode()
+    return None
 
 
 def entry(tree: pygit2.Tree | None, path: str) -> pygit2.Object | None:
     path = path.strip("/")
-    with suppress(KeyError):
+    with suppress(KeyError, ValueError):
         return tree[path] if tree is not None and path else tree
     return None
 
@@ -134,6 +170,16 @@ def subfolders(tree: pygit2.Tree | None, path: str) -> dict[str, pygit2.Oid]:
     folder = entry(tree, path)
     children = folder if isinstance(folder, pygit2.Tree) else ()
     return {_name_of(child): child.id for child in children if child.filemode == FileMode.TREE}
+
+
+def changed_subfolders(old: pygit2.Tree | None, new: pygit2.Tree | None, path: str) -> set[str]:
+    """From the trees' own bytes, since an object for each of thousands of folders takes much longer."""
+    folders = (entry(tree, path) for tree in (old, new))
+    before, after = (
+        set(_TREE_ENTRY.findall(f.read_raw())) if isinstance(f, pygit2.Tree) else set() for f in folders
+    )
+    changed = (item.partition(b"\0")[0].partition(b" ") for item in before ^ after)
+    return {name.decode(errors="replace") for mode, _, name in changed if mode.endswith(b"40000")}
 
 
 def summarize(commit: pygit2.Commit) -> Commit:

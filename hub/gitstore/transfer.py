@@ -71,12 +71,12 @@ class Push:
             updates.append(RefUpdate(*line.decode(errors="replace").split(" ", 2)))
         return Proposal(updates, os.fsdecode(quarantine.rstrip(b"\n"))) if updates else None
 
-    def decide(self, refusals: Sequence[str]) -> None:
+    def decide(self, is_accepted: bool, told: Sequence[str]) -> None:
         if self._answer is not None:
-            lines = ["refuse" if refusals else "accept", *refusals]
+            lines = ["accept" if is_accepted else "refuse", *told]
             with suppress(BrokenPipeError):
                 # Cut to what a pipe takes without blocking.
-                os.write(self._answer, "".join(f"{line}\n" for line in lines).encode()[:4096])
+                os.write(self._answer, "".join(f"{line}\n" for line in lines).encode()[:16_000])
             os.close(self._answer)
             self._answer = None
 
@@ -122,7 +122,7 @@ async def receive(folder: Path, request: AsyncIterator[bytes]) -> AsyncIterator[
             try:
                 yield push
             finally:
-                push.decide(["The hub could not judge this push. Try again."])
+                push.decide(False, ["The hub could not judge this push. Try again."])
                 await asyncio.wait([output])
     finally:
         pipe.close()

@@ -15,7 +15,7 @@ from hub.db.database import Database
 from hub.entities.session import Session
 from hub.entities.store import Entity
 from hub.errors import LimitExceeded
-from hub.gitstore.repository import MOST_READ_AT_ONCE, File
+from hub.gitstore.repository import MOST_READ_AT_ONCE, File, Repository
 from hub.metastore.context import Metastore
 from hub.metastore.fabrics import Fabrics
 from hub.projects.service import Projects
@@ -66,6 +66,13 @@ class Context:
             found = await read()
             self._git_text += sum(len(file.path) + len(file.content or "") for file in files_in(found))
             return found
+
+    async def read_git(self, entity: Entity, read: Callable[[Repository], V]) -> V | None:
+        """For what is not files. It counts towards the same limit, by the length of its text."""
+        projects = self.services.projects
+        return await self.read_files(
+            lambda: projects.read(self.session, entity, read), lambda found: [File("", 0, repr(found))]
+        )
 
     async def load(
         self, read: Callable[..., Awaitable[Mapping[K, V]]], key: K, *arguments: Hashable, group: str = ""

@@ -1,9 +1,16 @@
 """What is read from a repository."""
 
 from datetime import datetime
+from typing import Any
+
+import strawberry
 
 from hub.aspects.base import Long
-from hub.graphql.declare import output
+from hub.entities.store import Entity
+from hub.gitstore import history
+from hub.graphql.context import Info
+from hub.graphql.declare import computed, output
+from hub.graphql.paging import USUAL_PAGE, check_size
 
 
 @output
@@ -35,6 +42,30 @@ class Commit:
 
 
 @output
+class FileDiff:
+    """How one file differs between two commits."""
+
+    path: str
+    """From the repository's root."""
+    status: str
+    """added, modified or deleted."""
+    patch: str | None
+    """In Git's unified format. Null for a file over 8 MiB."""
+
+
+@output
+class BlameHunk:
+    """Lines that one commit last changed."""
+
+    first_line: int
+    """From 1."""
+    line_count: int
+    """How many."""
+    commit: Commit
+    """That commit."""
+
+
+@output
 class Snapshot:
     """Some of a repository's files at one commit."""
 
@@ -42,3 +73,29 @@ class Snapshot:
     """The commit that the ref led to."""
     files: list[File]
     """In the order of their paths."""
+    entity: strawberry.Private[Entity]
+    paths: strawberry.Private[list[str]]
+
+    @computed(returns=list[Commit] | None)
+    async def log(self, info: Info, first: int = USUAL_PAGE) -> Any:
+        """The commits that changed these files, newest first."""
+        check_size(first)
+        return await info.context.read_git(
+            self.entity, lambda r: history.log(r, r.require(self.commit), self.paths, first)
+        )
+
+    @computed(returns=list[FileDiff] | None)
+    async def diff(self, info: Info, since: str) -> Any:
+        """How these files differ from those at another ref."""
+        return await info.context.read_git(
+            self.entity, lambda r: history.diff(r, r.require(since), r.require(self.commit), self.paths)
+        )
+
+    @computed(returns=list[BlameHunk] | None)
+    async def blame(self, info: Info, path: str) -> Any:
+        """Which commit last changed each line of one of these files."""
+        if path not in {file.path for file in self.files}:
+            return None
+        return await info.context.read_git(
+            self.entity, lambda r: history.blame(r, r.require(self.commit), path)
+        )

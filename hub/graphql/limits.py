@@ -164,7 +164,13 @@ class _Estimate:
         repeats = 1
         if graphql.is_list_type(graphql.get_nullable_type(definition.type)):
             usual = _INTROSPECTED_LIST_SIZE if owner.name.startswith("__") else _LIST_SIZE
-            repeats = page_size if node.name.value == "nodes" else usual
+            repeats = (
+                page_size
+                if node.name.value == "nodes"
+                else self._first(node)
+                if "first" in definition.args
+                else usual
+            )
         inner_size = self._first(node) if "first" in definition.args else 1
         return own + repeats * self.of(
             node.selection_set, graphql.get_named_type(definition.type), depth + 1, inner_size

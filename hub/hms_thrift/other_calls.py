@@ -6,7 +6,7 @@ from hive_metastore import ttypes
 
 from hub.errors import Forbidden, Invalid, quoted
 from hub.hms_thrift.handlers import Calls, constant, request, table_in
-from hub.metastore import events, locks
+from hub.metastore import bindings, events, locks
 from hub.metastore.context import Metastore
 
 # What clients ask for, to learn whether a failed filter is an error.
@@ -21,6 +21,16 @@ def _setting(args: Any) -> str:
 
 def _use_grants(_: Any) -> None:
     raise Forbidden("Weft keeps no Hive roles or privileges. Use `weft grant`.")
+
+
+async def _config_value(ms: Metastore, args: Any) -> str:
+    """A workflow asks for its datasets' tables this way, since its Spark reaches only the metastore."""
+    _, is_dataset, name = args.name.partition("hive.weft.dataset.")
+    return (
+        (await bindings.table_of(ms, name) if is_dataset else _SETTINGS.get(args.name))
+        or args.defaultValue
+        or ""
+    )
 
 
 async def _fire_event(ms: Metastore, given: Any) -> Any:
@@ -54,7 +64,7 @@ CALLS: Calls = {
         ttypes.NotificationEventsCountResponse,
     ),
     "fire_listener_event": request(_fire_event),
-    "get_config_value": constant(lambda a: _SETTINGS.get(a.name, a.defaultValue or "")),
+    "get_config_value": _config_value,
     "getMetaConf": constant(_setting),
     "get_metastore_db_uuid": _metastore_id,
     "flushCache": constant(lambda _: None),

@@ -145,6 +145,8 @@ async def write(ms: Metastore, tx: Transaction, table: StoredTable, given: BySor
             parent = await _parent_of(ms, tx, item) if sort_name == "foreignKeys" else None
             row = {"table_id": table.id, "name": name, "position": len(rows), "sort": sort_name}
             rows.append(row | {"parent_id": parent and parent.id, "encoded": codec.encode(item)})
+    if len({row["name"] for row in rows if row["sort"] == "primaryKeys"}) > 1:
+        raise Invalid("A table has one primary key. Give all of its columns one name.")
     await tx.run(insert(hive_constraints), rows)
     tx.record(
         "constraints_added",

@@ -5,7 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from hive_metastore.ttypes import PrincipalType
-from sqlalchemy import ColumnElement, delete, update
+from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from hub.access import gate, grants
@@ -14,12 +14,13 @@ from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
+from hub.entities.tables import IS_LIVE, entities
 from hub.errors import AlreadyExists, Invalid, quoted
 from hub.files import folders, locations
 from hub.metastore import codec, events, functions, lookup, names, table_reads, tables
 from hub.metastore.codec import Encoded
 from hub.metastore.context import Metastore, now
-from hub.metastore.description import masked
+from hub.metastore.description import masked, without_password
 from hub.metastore.file_work import FileWork
 from hub.metastore.lookup import StoredDatabase
 from hub.metastore.references import is_in_use
@@ -99,6 +100,15 @@ async def drop(ms: Metastore, name: str, *, delete_data: bool, cascade: bool) ->
             raise Invalid(f"Database {name} is not empty. Drop what it holds first, or use CASCADE.")
         for table_name in held:
             await tables.remove(ms, tx, files, f"{name}.{table_name}", delete_data=delete_data)
+        within = (
+            (entities.c.key > f"{name}.")
+            & (entities.c.key < f"{name}/")
+            & (entities.c.kind == Kind.PHYSICAL_DATASET)
+        )
+        if await tx.row(
+            select(entities.c.id).where(within, entities.c.fabric_id == ms.fabric_id, IS_LIVE).limit(1)
+        ):
+            raise Invalid(f"Database {name} is not empty: it holds tables of datasets that you may not read.")
         await remove(ms, tx, old)
         folder = locations.resolve(old.hive.locationUri)
         is_spare = delete_data and files.roots.allow(folder) and not await is_in_use(tx, folder)
@@ -133,7 +143,7 @@ def _stored(database: Any) -> dict[str, Any]:
 def _summary(database: Any) -> dict[str, Any]:
     return {
         "name": database.name,
-        "location": database.locationUri,
+        "location": without_password(database.locationUri),
         "description": database.description,
         "parameters": masked(database.parameters),
     }

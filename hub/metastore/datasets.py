@@ -13,7 +13,11 @@ from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
-from hub.errors import AlreadyExists, quoted
+from hub.errors import AlreadyExists, Invalid, quoted
+from hub.metastore.schema import bindings
+
+_BOUND = """SELECT dataset_id FROM bindings JOIN entities ON id = dataset_id
+    WHERE bindings.fabric_id = $1 AND table_name = $2 AND deleted_at IS NULL"""
 
 
 class Claim(NamedTuple):
@@ -39,7 +43,11 @@ async def rename(tx: Transaction, fabric_id: UUID, form: Entity, schema: Entity,
     is_trusted = await gate.allowed(tx, Privilege.WRITE, old.id) and await gate.allowed(
         tx, Privilege.WRITE, schema.id
     )
-    is_only_form = len(await store.children(tx, old.id)) == 1
+    # A binding is by name, so a bound dataset stays where it is, and a bound name has its dataset already.
+    is_bound = await tx.fetch(_BOUND, fabric_id, name) or await tx.row(
+        select(bindings).filter_by(dataset_id=old.id)
+    )
+    is_only_form = not is_bound and len(await store.children(tx, old.id)) == 1
     if is_trusted and is_only_form and not await store.find(tx, Kind.DATASET, name):
         await gate.require(tx, Privilege.CREATE, schema, fabric_id)
         await store.move(tx, old, name, schema.id)
@@ -57,13 +65,28 @@ async def rename(tx: Transaction, fabric_id: UUID, form: Entity, schema: Entity,
 
 async def claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> Claim:
     """The dataset that a table of that name joins, if the caller may have the name on this fabric."""
-    dataset, is_new = await store.find_or_create(tx, Kind.DATASET, name, schema.id)
+    if bound := await tx.fetch(_BOUND, fabric_id, name):
+        dataset, is_new = await store.lock(tx, bound[0][0]), False
+    else:
+        dataset, is_new = await store.find_or_create(tx, Kind.DATASET, name, schema.id)
     held = await gate.held(tx, (Privilege.CREATE, Privilege.WRITE), dataset.id, fabric_id)
     # Spark overwrites by dropping and creating, which `write` must be enough for.
     if Privilege.CREATE not in held and (is_new or Privilege.WRITE not in held):
         raise gate.refusal(tx, Privilege.CREATE, f"{schema} on this fabric")
     if not is_new and await store.find(tx, Kind.PHYSICAL_DATASET, name, fabric_id):
         raise AlreadyExists(f"The table {quoted(name)} already exists. Drop it, or choose another name.")
+    if (
+        not is_new
+        and not bound
+        and (
+            other := await tx.value(
+                select(bindings.c.table_name).filter_by(fabric_id=fabric_id, dataset_id=dataset.id)
+            )
+        )
+    ):
+        raise Invalid(
+            f"On this fabric the dataset {name} is bound to the table {other}. Use that, or end the binding."
+        )
     return Claim(dataset, is_new, Privilege.WRITE in held)
 
 

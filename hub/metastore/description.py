@@ -32,7 +32,7 @@ def describe(table: Any) -> HiveMetastore:
     provider = ICEBERG if is_iceberg(table) else table.parameters.get(_PROVIDER, "").lower()
     return HiveMetastore(
         table_type=table.tableType,
-        location=data_location(table),
+        location=without_password(data_location(table)),
         format=provider or (table.sd.serdeInfo and table.sd.serdeInfo.serializationLib),
         columns=_columns(table),
         comment=table.parameters.get("comment"),
@@ -50,6 +50,10 @@ def masked(parameters: dict[str, str]) -> dict[str, str]:
     }
 
 
+def without_password(location: str | None) -> str | None:
+    return location and re.sub(r"(?<=://)([^/@:]*):[^@]*@", r"\1:***@", location, count=1)
+
+
 def data_location(table: Any) -> str | None:
     """Spark reads a data source table from its `path` option. The descriptor may hold a placeholder."""
     option = path_option(table)
@@ -60,7 +64,12 @@ def data_location(table: Any) -> str | None:
 def path_option(table: Any) -> str | None:
     if (table.parameters or {}).get(_PROVIDER, "hive").lower() == "hive" or not table.sd.serdeInfo:
         return None
-    return next((name for name in table.sd.serdeInfo.parameters or {} if name.lower() == "path"), None)
+    # To some sources, such as Elasticsearch, `path` is no place in a file system.
+    options = table.sd.serdeInfo.parameters or {}
+    return next(
+        (name for name in options if name.lower() == "path" and re.match(r"/|[\w+.-]+:/", options[name])),
+        None,
+    )
 
 
 def is_iceberg(table: Any) -> bool:

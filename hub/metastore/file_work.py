@@ -73,7 +73,7 @@ class FileWork:
     async def discard(self, location: str, table_id: UUID, *, in_place: bool = False) -> None:
         """Puts a folder in the trash, unless it is outside the roots or something still points into it."""
         item, folder = uuid4(), locations.resolve(location)
-        if kept_at := await self._place_in_trash(item, folder):
+        if kept_at := await self._place_in_trash(item, folder, table_id):
             row = {
                 "id": item,
                 "table_id": table_id,
@@ -90,7 +90,7 @@ class FileWork:
         for item in await self._tx.rows(in_place.with_for_update()):
             if locations.is_on_object_store(item.folder):
                 continue
-            if kept_at := await self._place_in_trash(item.id, item.folder):
+            if kept_at := await self._place_in_trash(item.id, item.folder, table_id):
                 await self._tx.run(update(trash).where(trash.c.id == item.id).values(folder=kept_at))
                 await self._move(item.folder, kept_at)
 
@@ -107,6 +107,15 @@ class FileWork:
                     )
                 await self.relocate(item.folder, item.origin)
 
+    async def is_gone(self, location: str) -> bool:
+        """Only a store with real folders can tell an empty table from one whose files were taken."""
+        folder = locations.resolve(location)
+        return (
+            self.roots.allow(folder)
+            and not locations.is_on_object_store(folder)
+            and not await to_thread(folders.exists, folder)
+        )
+
     async def undo(self) -> None:
         """Called once the transaction has failed. What cannot be done now, the hub's upkeep does."""
         await to_thread(folders.remove_if_empty, reversed(self._created))
@@ -116,9 +125,13 @@ class FileWork:
             except Unavailable as error:
                 log.warning("Folders will be moved back later: %s", error)
 
-    async def _place_in_trash(self, item: UUID, folder: str) -> str | None:
+    async def _place_in_trash(self, item: UUID, folder: str, table_id: UUID) -> str | None:
         root = self.roots.root_of(folder)
-        if root is None or await is_in_use(self._tx, folder) or not await to_thread(folders.exists, folder):
+        if (
+            root is None
+            or await is_in_use(self._tx, folder, asked_by=table_id)
+            or not await to_thread(folders.exists, folder)
+        ):
             return None
         return f"{root}/{TRASH}/{item}"
 

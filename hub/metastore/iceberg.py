@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from hub.errors import Conflict
+from hub.metastore.description import is_iceberg
 
 POINTER, PREVIOUS = "metadata_location", "previous_metadata_location"
 
@@ -11,10 +12,12 @@ POINTER, PREVIOUS = "metadata_location", "previous_metadata_location"
 def is_repeat(old: Any, new: Any, context: Mapping[str, str]) -> bool:
     """Whether this retries a commit that went through. Refused, Iceberg would delete its live file."""
     key, expected = _expectation(context)
-    return (
-        key == POINTER
-        and expected is not None
-        and expected != old.parameters.get(key) == new.parameters.get(key) is not None
+    if key != POINTER or expected in (None, old.parameters.get(POINTER)) or POINTER not in new.parameters:
+        return False
+    # Another commit may have followed it.
+    return new.parameters[POINTER] != expected and new.parameters[POINTER] in (
+        old.parameters.get(POINTER),
+        old.parameters.get(PREVIOUS),
     )
 
 
@@ -24,6 +27,8 @@ def check_commit(old: Any, new: Any, context: Mapping[str, str]) -> None:
         if key not in new.parameters:
             raise Conflict(f"The new table lacks the expected parameter '{key}'. Send it with its new value.")
         _require(old, key, expected)
+    elif old.parameters.get(POINTER) and not new.parameters.get(POINTER) and is_iceberg(new):
+        raise Conflict(f"An Iceberg table cannot lose its {POINTER}. Read the table again, and keep that.")
     elif old.parameters.get(POINTER) and new.parameters.get(POINTER) not in (None, old.parameters[POINTER]):
         # A lock alone does not stop a writer whose lease has run out.
         _require(old, POINTER, new.parameters.get(PREVIOUS))

@@ -17,7 +17,7 @@ from hub.metastore.file_work import FileWork
 from hub.metastore.lookup import Layout, StoredTable
 from hub.metastore.partition_selection import by_names
 from hub.metastore.references import is_in_use
-from hub.metastore.table_form import normalize_descriptor, stamped, wants_statistics
+from hub.metastore.table_form import normalize_descriptor, retires_old, stamped, wants_statistics
 
 LONGEST_NAME = 1000  # Bytes.
 
@@ -57,11 +57,17 @@ async def alter(
     async with ms.change() as (tx, files):
         table = await lookup.table_to_change(ms, tx, table_name)
         batch = by_name(table, partitions)
-        for name, old in (await _take(tx, table, list(batch))).items():
+        replaced = await _take(tx, table, list(batch))
+        for name, old in replaced.items():
             batch[name].createTime = old.createTime
             batch[name].sd.location = batch[name].sd.location or old.sd.location
         await _insert(tx, files, table, batch, context)
         record(tx, "altered", table, list(batch))
+        for name, old in replaced.items() if table.hive.tableType == MANAGED and retires_old(context) else ():
+            # At the usual place, its files would come back with the next partition of that name.
+            await files.discard(
+                old.sd.location, table.id, in_place=old.sd.location != table.layout.usual_place(name)
+            )
 
 
 async def rename(ms: Metastore, table_name: str, old_values: Sequence[str], partition: Any) -> None:
@@ -76,7 +82,7 @@ async def rename(ms: Metastore, table_name: str, old_values: Sequence[str], part
         is_movable = table.hive.tableType == MANAGED and files.roots.allow_move(
             folder, locations.resolve(target)
         )
-        if is_movable and not await is_in_use(tx, folder):
+        if is_movable and not await is_in_use(tx, folder, asked_by=table.id):
             partition.sd.location = target
             await files.relocate(folder, target)
         await _insert(tx, files, table, {name: partition}, {})

@@ -42,6 +42,15 @@ hive_databases = Table(
     Column("encoded", LargeBinary, nullable=False),
 )
 
+# Tables that are the form of a dataset with another name. A row outlasts a drop and create.
+bindings = Table(
+    "bindings",
+    metadata,
+    Column("fabric_id", ForeignKey("entities.id"), primary_key=True),
+    Column("table_name", SORTED_TEXT, primary_key=True),
+    Column("dataset_id", ForeignKey("entities.id"), nullable=False, index=True),
+)
+
 # Its name and fabric are its physical dataset's. A dropped table's rows stay as long as its trash.
 hive_tables = Table(
     "hive_tables",
@@ -193,6 +202,6 @@ trash = Table(
     Column("id", Uuid, primary_key=True),
     Column("table_id", ForeignKey("entities.id"), nullable=False, index=True),
     Column("origin", Text, nullable=False),
-    Column("folder", Text, nullable=False),
+    Column("folder", SORTED_TEXT, nullable=False, index=True),
     Column("since", MOMENT, nullable=False, server_default=func.now(), index=True),
 )

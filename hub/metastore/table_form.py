@@ -66,6 +66,11 @@ def name_of(table: Any) -> str:
     return f"{table.dbName}.{table.tableName}"
 
 
+def retires_old(context: Mapping[str, str]) -> bool:
+    """Whether an alter's new folder replaces the old one, which then goes to the trash."""
+    return context.get("weft.retire.old.location") == "true"
+
+
 def wants_statistics(context: Mapping[str, str]) -> bool:
     return context.get("DO_NOT_UPDATE_STATS", "").lower() != "true"
 

@@ -18,6 +18,8 @@ from hub.access.gate import Privilege
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.hive_metastore import Column, HiveMetastore
 from hub.aspects.builtin.storage import Storage
+from hub.db.metadata import among
+from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import HubError
 from hub.files import folders, locations
@@ -40,14 +42,20 @@ _ICEBERG_TYPES = {
 }
 
 
-async def true_columns(ms: Metastore, table: HiveMetastore) -> list[Column]:
+async def true_columns(ms: Metastore, form: Entity, table: HiveMetastore) -> list[Column]:
     """The metastore's own, where the files cannot be read."""
     if table.format not in (DELTA, ICEBERG) or table.location is None:
         return table.columns
     folder = locations.resolve(table.location)
     # Or pointing a table at another's folder would show that one's columns.
     hidden = (
-        select(entities.c.id).join_from(entities, hive_tables).where(hive_tables.c.folder == folder, IS_LIVE)
+        select(entities.c.id)
+        .join_from(entities, hive_tables)
+        .where(
+            among(hive_tables.c.folder, [folder, *locations.ancestors(folder)]),
+            IS_LIVE,
+            entities.c.created_at < form.created_at,
+        )
     )
     async with ms.session.read() as tx:
         storage = await aspect_store.read(tx, ms.fabric_id, Storage)

@@ -13,10 +13,7 @@ from hub.metastore.description import MANAGED, VIEW, data_location, is_iceberg
 from hub.metastore.file_work import FileWork
 from hub.metastore.lookup import StoredDatabase, StoredTable
 from hub.metastore.references import is_in_use
-from hub.metastore.table_form import name_of, normalize_table, place, wants_statistics
-
-# In an alter's context: the new folder replaces the old one, which goes to the trash.
-RETIRE_OLD_LOCATION = "weft.retire.old.location"
+from hub.metastore.table_form import name_of, normalize_table, place, retires_old, wants_statistics
 
 
 async def create(ms: Metastore, table: Any, given: constraints.BySort | None = None) -> None:
@@ -60,7 +57,7 @@ async def alter(ms: Metastore, name: str, table: Any, context: Mapping[str, str]
             await partition_rows.set_columns(tx, old, table.sd.cols)
         await _prepare_folder(files, table, context, old.hive)
         await table_rows.replace(tx, old, entity, table)
-        if is_repointed and old_place and old.hive.tableType == MANAGED and context.get(RETIRE_OLD_LOCATION):
+        if is_repointed and old_place and old.hive.tableType == MANAGED and retires_old(context):
             # Left in place, it stays readable for the queries that are running on it.
             await files.discard(old_place, old.id, in_place=old_place != _usual_place(database, old.hive))
 

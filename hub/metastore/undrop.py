@@ -11,6 +11,7 @@ from hub.entities.tables import entities
 from hub.errors import AlreadyExists, Conflict, NotFound, quoted
 from hub.metastore import datasets, events, lookup
 from hub.metastore.context import Metastore
+from hub.metastore.description import MANAGED
 from hub.metastore.schema import hive_tables
 from hub.metastore.upkeep import TRASH_TIME
 
@@ -20,7 +21,7 @@ async def undrop(ms: Metastore, name: str) -> Entity:
     name = name.lower()
     Kind.DATASET.rule.naming.check(name, "table")
     dropped = (
-        select(entities, hive_tables.c.encoded)
+        select(entities, hive_tables.c.encoded, hive_tables.c.table_type, hive_tables.c.folder)
         .join_from(entities, hive_tables)
         .where(entities.c.fabric_id == ms.fabric_id, entities.c.key == name)
         .where(
@@ -44,6 +45,10 @@ async def undrop(ms: Metastore, name: str) -> Entity:
             raise AlreadyExists(f"Another table is named {name} now. Rename that one first.")
         claimed = await datasets.claim(tx, ms.fabric_id, database.schema, name)
         await files.restore(form)
+        if row.table_type == MANAGED and await files.is_gone(row.folder):
+            raise Conflict(
+                f"Its files have since gone from {row.folder} with another table. Undrop or look at that one."
+            )
         restored = await store.undelete(tx, await store.move(tx, form, name, claimed.dataset.id))
         events.announce_table(tx, "CREATE_TABLE", restored, row.encoded)
     return restored

@@ -31,7 +31,9 @@ async def empty_trash(database: Database) -> None:
         for item in await tx.rows(expired.with_for_update(skip_locked=True)):
             try:
                 # A table may have been pointed at it since, or a link put in its way.
-                if locations.resolve(item.folder) == item.folder and not await is_in_use(tx, item.folder):
+                if locations.resolve(item.folder) == item.folder and not await is_in_use(
+                    tx, item.folder, asked_by=item.table_id
+                ):
                     await asyncio.to_thread(folders.delete, item.folder)
             except Unavailable as error:
                 log.error("%s", error)

@@ -33,7 +33,8 @@ async def catch_up(
 ) -> None:
     def look() -> Survey | None:
         repository = Repository(folder)
-        if repository.refs() == state.refs:
+        tip = repository.resolve(None)
+        if repository.refs() == state.refs and (str(tip.id) if tip else None) == state.indexed_commit:
             return None
         repository.follow_first_branch(pushed)
         return survey(repository, project.name, state.indexed_commit, state.drafts)
@@ -42,9 +43,16 @@ async def catch_up(
     if found is None:
         return
     moved = {ref for ref, _ in state.refs.items() ^ found.refs.items()}
-    moves = {ref: {"from": state.refs.get(ref), "to": found.refs.get(ref)} for ref in sorted(moved)}
-    tx.record("refs_moved", project.id, moves)
+    moves = {
+        ref: {"from": state.refs.get(ref), "to": found.refs.get(ref)}
+        for ref in sorted(moved)
+        if not ref.startswith("refs/weft/")
+    }
+    if moves:
+        tx.record("refs_moved", project.id, moves)
     await _store_aspects(tx, project, found.project)
+    for name, new_name in found.renamed.items():
+        await _rename_workflow(tx, project, name, new_name)
     for name in found.removed:
         workflow = await store.find(tx, Kind.WORKFLOW, name, project.id)
         if workflow and workflow.name == name:
@@ -60,10 +68,21 @@ async def catch_up(
     await tx.run(update(repositories).where(repositories.c.project_id == project.id).values(values))
 
 
+async def _rename_workflow(tx: Transaction, project: Entity, name: str, new_name: str) -> None:
+    workflow, holder = [await store.find(tx, Kind.WORKFLOW, one, project.id) for one in (name, new_name)]
+    if workflow is None or workflow.name != name or (holder and holder.name not in (name, new_name)):
+        return
+    if holder and holder != workflow:  # The draft that the rename was while it was on a branch.
+        await store.delete(tx, holder)
+    await store.move(tx, workflow, new_name)
+
+
 async def _add_workflow(tx: Transaction, project: Entity, name: str) -> Entity:
     """A folder that comes back, by a revert say, gets its old id and what people wrote on it."""
     earlier = select(entities).where(entities.c.parent_id == project.id, entities.c.key == name.lower())
-    deleted = await store.first(tx, earlier.where(entities.c.kind == Kind.WORKFLOW))
+    deleted = await store.first(
+        tx, earlier.where(entities.c.kind == Kind.WORKFLOW).order_by(entities.c.deleted_at.desc())
+    )
     if deleted is None:
         return await store.create(tx, Kind.WORKFLOW, name, project.id)
     return await store.move(tx, await store.undelete(tx, deleted), name)

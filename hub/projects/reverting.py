@@ -9,6 +9,7 @@ from hub.catalog import aspects, history
 from hub.catalog import entities as catalog
 from hub.entities.session import Session
 from hub.entities.store import Entity
+from hub.projects import writing
 from hub.projects.service import Projects
 
 
@@ -25,7 +26,9 @@ async def revert(
         document: Any = (await history.require_version(tx, entity, name, version)).data
     aspect = registry.built_in().get(name)
     if aspect and issubclass(aspect, VersionedAspect):
-        await projects.restore(session, entity, aspect, document and document["commit"], expected_version)
+        await writing.restore(
+            projects, session, entity, aspect, document and document["commit"], expected_version
+        )
         async with session.read() as tx:
             return entity, (await aspect_store.current(tx, entity.id, name))[0]
     if document is None:

@@ -14,20 +14,20 @@ from sqlalchemy import insert, select
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.aspects.versioned import VersionedAspect
-from hub.catalog import aspects
 from hub.catalog import entities as catalog
-from hub.entities import store
+from hub.catalog.secrets import Secrets
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, entities
-from hub.errors import HubError
-from hub.gitstore import edits, transfer
+from hub.errors import Forbidden, HubError
 from hub.gitstore import paths as git_paths
+from hub.gitstore import transfer
 from hub.gitstore.repository import BRANCHES, Commit, File, Repository, entry, summarize
 from hub.gitstore.transfer import Service
-from hub.projects import index, judge
-from hub.projects.tables import repositories
+from hub.projects import index
+from hub.projects.judge import Verdict, judge
+from hub.projects.tables import repositories, upstreams
 from hub.workflows.layout import folder_of
 
 log = logging.getLogger(__name__)
@@ -39,10 +39,13 @@ T = TypeVar("T")
 class Snapshot:
     commit: str
     files: list[File]
+    entity: Entity
+    paths: list[str]
 
 
 class Projects:
-    def __init__(self, repositories_folder: Path) -> None:
+    def __init__(self, repositories_folder: Path, secrets: Secrets) -> None:
+        self.secrets = secrets
         self._repositories_folder = repositories_folder
         # Projects whose ref may have moved in a change that Postgres did not commit.
         self._behind: set[UUID] = set()
@@ -52,65 +55,41 @@ class Projects:
         async with session.write() as tx:
             project = await catalog.create(tx, Kind.PROJECT, name)
             await tx.run(insert(repositories).values(project_id=project.id, refs={}, drafts=[]))
-            await asyncio.to_thread(Repository.create, self._folder(project.id))
+            await asyncio.to_thread(Repository.create, self.folder(project.id))
         return project
 
-    async def commit_files(
-        self,
-        session: Session,
-        name: str,
-        base: str | None,
-        message: str,
-        files: Sequence[tuple[str, str | None]],
-    ) -> Commit:
-        project = await self._open(session, name, Privilege.WRITE)
-        changes, author = edits.check_changes(files), session.caller.name
-        async with self._moving_refs(session, project):
-            return await self._use(
-                project.id, lambda r: edits.commit_changes(r, base, changes, message, author)
-            )
-
-    async def restore(
-        self,
-        session: Session,
-        entity: Entity,
-        aspect: type[VersionedAspect],
-        commit: str | None,
-        expected_version: int | None,
-    ) -> None:
-        """Commits an aspect's files as they were at a commit, or with none, their removal."""
-        async with session.read() as tx:
-            project = await store.get(tx, entity.path[1])
-            await gate.require(tx, Privilege.WRITE, project)
-        paths = aspect.paths_of(entity.name)
-        message = f"Revert the {aspect.aspect_name} of {entity.name} to {commit or 'none'}"
-
-        def commit_old_files(repository: Repository) -> None:
-            changes = edits.changes_back_to(repository, commit, paths)
-            edits.commit_changes(repository, None, changes, message, session.caller.name)
-
-        async with self._moving_refs(session, project) as tx:
-            await aspects.lock_at_version(tx, entity, aspect.aspect_name, expected_version)
-            await self._use(project.id, commit_old_files)
-
     async def advertise(self, session: Session, name: str, service: Service, protocol: str) -> bytes:
-        project = await self._open(
+        project = await self.open(
             session, name, Privilege.READ if service == "upload-pack" else Privilege.WRITE
         )
-        return await transfer.advertise(self._folder(project.id), service, protocol)
+        return await transfer.advertise(self.folder(project.id), service, protocol)
 
     async def fetch(self, session: Session, name: str, protocol: str, request: bytes) -> AsyncIterator[bytes]:
-        project = await self._open(session, name, Privilege.READ)
-        return transfer.upload(self._folder(project.id), protocol, request)
+        project = await self.open(session, name, Privilege.READ)
+        return transfer.upload(self.folder(project.id), protocol, request)
 
     async def push(self, session: Session, name: str, request: AsyncIterator[bytes]) -> bytes:
         """Git's report, held back until the push is indexed. The lock is taken only after the upload."""
-        project = await self._open(session, name, Privilege.WRITE)
-        folder = self._folder(project.id)
+        project = await self.open(session, name, Privilege.WRITE)
+        folder = self.folder(project.id)
         async with transfer.receive(folder, request) as push:
             if proposal := await push.proposal():
-                async with self._moving_refs(session, project, [update.ref for update in proposal.updates]):
-                    push.decide(await asyncio.to_thread(judge.refusals, folder, proposal))
+                async with self.moving_refs(
+                    session, project, [update.ref for update in proposal.updates]
+                ) as tx:
+                    verdict = await judge(
+                        tx,
+                        project,
+                        folder,
+                        proposal.updates,
+                        quarantine=proposal.quarantine,
+                        tell_faults=True,
+                    )
+                    if url := await tx.value(
+                        select(upstreams.c.url).where(upstreams.c.project_id == project.id)
+                    ):
+                        verdict = Verdict([Forbidden(f"This project follows {url}. Push there.")])
+                    push.decide(not verdict.refusals, verdict.lines)
                     await push.output
             return await push.output
 
@@ -123,9 +102,10 @@ class Projects:
                 entity.kind is Kind.WORKFLOW and entry(commit.tree, folder_of(entity.name)) is None
             ):
                 return None
-            return Snapshot(str(commit.id), repository.files(commit, aspect.paths_of(entity.name)))
+            paths = aspect.paths_of(entity.name)
+            return Snapshot(str(commit.id), repository.files(commit, paths), entity, paths)
 
-        return await self._read(session, entity, read)
+        return await self.read(session, entity, read)
 
     async def files(
         self, session: Session, project: Entity, ref: str | None, path: str | None
@@ -136,13 +116,13 @@ class Projects:
             commit = repository.resolve(ref)
             return repository.files(commit, [start]) if commit else None if ref else []
 
-        return await self._read(session, project, read)
+        return await self.read(session, project, read)
 
     async def commit(self, session: Session, project: Entity, ref: str | None) -> Commit | None:
-        return await self._read(session, project, lambda r: summarize(c) if (c := r.resolve(ref)) else None)
+        return await self.read(session, project, lambda r: summarize(c) if (c := r.resolve(ref)) else None)
 
     async def default_branch(self, session: Session, project: Entity) -> str | None:
-        return await self._read(session, project, lambda r: r.default_ref.removeprefix(BRANCHES))
+        return await self.read(session, project, lambda r: r.default_ref.removeprefix(BRANCHES))
 
     async def catch_up(self, session: Session, *, everything: bool) -> None:
         """Indexes what a crash left out: in all projects, or in those where a change of this hub failed."""
@@ -154,16 +134,16 @@ class Projects:
         self._behind.clear()
         for project in map(Entity.of, rows):
             try:
-                async with self._moving_refs(session, project):
+                async with self.moving_refs(session, project):
                     pass
             except HubError as error:
                 log.error("The index of %s could not catch up: %s", project, error)
 
     @asynccontextmanager
-    async def _moving_refs(
+    async def moving_refs(
         self, session: Session, project: Entity, pushed: Sequence[str] = ()
     ) -> AsyncIterator[Transaction]:
-        folder, may_have_moved = self._folder(project.id), False
+        folder, may_have_moved = self.folder(project.id), False
         try:
             async with session.write() as tx:
                 state = await index.lock(tx, project, folder)
@@ -175,22 +155,22 @@ class Projects:
                 self._behind.add(project.id)
             raise
 
-    async def _open(self, session: Session, name: str, privilege: Privilege) -> Entity:
+    async def open(self, session: Session, name: str, privilege: Privilege) -> Entity:
         async with session.read() as tx:
             project = await catalog.require_named(tx, Kind.PROJECT, name)
             await gate.require(tx, privilege, project)
         return project
 
-    async def _read(self, session: Session, entity: Entity, read: Callable[[Repository], T]) -> T | None:
+    async def read(self, session: Session, entity: Entity, read: Callable[[Repository], T]) -> T | None:
         """Reads the repository of a project, or of something in one, if the caller may read that."""
         async with session.read() as tx:
             if not await gate.allowed(tx, Privilege.READ, entity.id):
                 return None
-        return await self._use(entity.path[1], read)
+        return await self.use(entity.path[1], read)
 
-    async def _use(self, project_id: UUID, work: Callable[[Repository], T]) -> T:
-        return await asyncio.to_thread(lambda: work(Repository(self._folder(project_id))))
+    async def use(self, project_id: UUID, work: Callable[[Repository], T]) -> T:
+        return await asyncio.to_thread(lambda: work(Repository(self.folder(project_id))))
 
-    def _folder(self, project_id: UUID) -> Path:
+    def folder(self, project_id: UUID) -> Path:
         # By id, so that a name never becomes a path and a rename moves nothing.
         return self._repositories_folder / f"{project_id}.git"

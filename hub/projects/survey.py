@@ -8,8 +8,9 @@ import pygit2
 from hub.aspects import registry
 from hub.aspects.versioned import VersionedAspect
 from hub.entities.kinds import Kind
-from hub.gitstore.repository import BRANCHES, Repository, entry_id, subfolders
-from hub.workflows.layout import WORKFLOWS
+from hub.errors import LimitExceeded
+from hub.gitstore.repository import BRANCHES, Repository, changed_subfolders, entry, entry_id, subfolders
+from hub.workflows.layout import WORKFLOWS, folder_of
 
 # The versioned aspects that changed, each with its new document or None if its files are gone.
 AspectChanges = dict[str, VersionedAspect | None]
@@ -24,6 +25,8 @@ class Survey:
     project: AspectChanges
     workflows: dict[str, AspectChanges]
     removed: list[str]
+    # New names by old.
+    renamed: dict[str, str]
 
 
 def survey(
@@ -32,8 +35,7 @@ def survey(
     refs, tip = repository.refs(), repository.resolve(None)
     seen = repository.resolve(indexed) if indexed else None
     old_tree, tree = (commit.tree if commit else None for commit in (seen, tip))
-    before, now = subfolders(old_tree, WORKFLOWS), subfolders(tree, WORKFLOWS)
-    drafts = _drafts(repository, refs, tip) - now.keys()
+    drafts = {name for name in _drafts(repository, refs, tip) if not _has(tree, name)}
 
     def changes(kind: Kind, name: str) -> AspectChanges:
         found: AspectChanges = {}
@@ -46,8 +48,9 @@ def survey(
                 )
         return found
 
-    touched = {name for name, _ in before.items() ^ now.items()} | drafts.symmetric_difference(old_drafts)
+    touched = changed_subfolders(old_tree, tree, WORKFLOWS) | drafts.symmetric_difference(old_drafts)
     names = sorted(filter(Kind.WORKFLOW.rule.naming.allows, touched))
+    before, now = ({name for name in names if _has(one, name)} for one in (old_tree, tree))
     return Survey(
         refs=refs,
         tip=str(tip.id) if tip else None,
@@ -55,7 +58,42 @@ def survey(
         project=changes(Kind.PROJECT, project_name),
         workflows={name: changes(Kind.WORKFLOW, name) for name in names if name in now or name in drafts},
         removed=[name for name in names if name not in now and name not in drafts],
+        renamed=_renames(repository, seen, tip, before - now, now - before) if seen and tip else {},
     )
+
+
+def _has(tree: pygit2.Tree | None, workflow: str) -> bool:
+    return isinstance(entry(tree, folder_of(workflow)), pygit2.Tree)
+
+
+def _renames(
+    repository: Repository, old: pygit2.Commit, new: pygit2.Commit, gone: set[str], added: set[str]
+) -> dict[str, str]:
+    """A folder counts as renamed when a new one has at least half of its files unchanged."""
+
+    def contents(commit: pygit2.Commit, names: set[str]) -> dict[str, set[pygit2.Oid]]:
+        found = {name: repository.blobs(commit, [folder_of(name)]).values() for name in sorted(names)}
+        return {
+            name: {blob.id for blob in blobs if repository.size_of(blob)} for name, blobs in found.items()
+        }
+
+    if not gone or not added:
+        return {}
+    try:
+        before, after = contents(old, gone), contents(new, added)
+    except LimitExceeded:
+        return {}
+    pairs = [
+        (len(a & b) / max(len(a), len(b)), was, now)
+        for was, a in before.items()
+        for now, b in after.items()
+        if a & b
+    ]
+    renamed: dict[str, str] = {}
+    for share, was, now in sorted(pairs, reverse=True):
+        if share >= 0.5 and was not in renamed and now not in renamed.values():
+            renamed[was] = now
+    return renamed
 
 
 def _drafts(repository: Repository, refs: dict[str, str], tip: pygit2.Commit | None) -> set[str]:

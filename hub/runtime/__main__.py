@@ -20,7 +20,11 @@ def _end_with_parent() -> None:
 def main() -> None:
     settings, job = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    spark = SparkSession.builder.config(map=settings).enableHiveSupport().getOrCreate()
+    spark = SparkSession.builder.config(map=settings).getOrCreate()
+    if job.modules:
+        archive = Path(sys.argv[1]).with_name("weft_modules.zip")
+        archive.write_bytes(job.modules)
+        spark.sparkContext.addPyFile(str(archive))
     try:
         Path(sys.argv[1]).write_bytes(pickle.dumps(run_job(spark, job)))
     finally:

@@ -1,31 +1,89 @@
-"""What a Spark process is asked to do."""
+"""What a Spark process is asked to do, and what comes of it."""
+
+from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import Any
 
 
+class Failed(Exception):
+    """Its message is for the user."""
+
+
+@dataclass(frozen=True)
+class StepPlan:
+    name: str
+    text: str
+    path: str = ""
+    language: str = "sql"
+    # What it reads: the name, where the text spells it, and its alias or argument.
+    references: list[tuple[str, int, int, str | None]] = field(default_factory=list)
+    parameters: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class OutputPlan:
+    dataset: str
+    step: str
+    mode: str = "overwrite"
+    partition_by: list[str] = field(default_factory=list)
+    not_null: list[str] = field(default_factory=list)
+    unique: list[str] = field(default_factory=list)
+    min_rows: int = 0
+
+
 @dataclass(frozen=True)
 class Plan:
-    """A workflow, checked and made ready for one fabric."""
+    """A workflow, checked and made ready for one fabric. Each step comes after those that it reads."""
 
-    # SQL by step name, with each step after those that it reads.
-    steps: dict[str, str]
-    # The step that each dataset stores.
-    outputs: dict[str, str]
-    parameters: dict[str, Any]
-    settings: dict[str, str]
+    steps: list[StepPlan]
+    outputs: list[OutputPlan]
+    parameters: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A test's file: each row with its line number, and its values as text."""
+
+    path: str
+    columns: list[str]
+    lines: list[tuple[int, list[str | None]]]
+
+
+@dataclass(frozen=True)
+class Case:
+    workflow: str
+    name: str
+    plan: Plan
+    # Each dataset's column types and rows.
+    inputs: dict[str, tuple[dict[str, str], Rows]]
+    # By step.
+    expected: dict[str, Rows]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    workflow: str
+    name: str
+    seconds: float
+    failure: str | None
 
 
 @dataclass(frozen=True)
 class Job:
-    """Workflows in turn, then a query. Either may be left out."""
+    """Workflows in turn, then a query, then tests. Each may be left out."""
 
     plans: list[Plan] = field(default_factory=list)
     query: str | None = None
+    cases: list[Case] = field(default_factory=list)
+    # A zip file of the project's shared Python modules.
+    modules: bytes | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
     rows_written: dict[str, int] = field(default_factory=dict)
     rows: list[dict[str, Any]] = field(default_factory=list)
+    verdicts: list[Verdict] = field(default_factory=list)
     error: str | None = None

@@ -1,136 +1,142 @@
-"""Replaces a table's rows without a moment at which they are missing or half there.
+"""Writes an output without a moment at which its old rows are missing.
 
-Spark's own overwrite deletes the old files first. Here the rows go to a new folder, and one metastore
-call then switches the table's location and columns together, which no SQL statement can.
+Spark's own overwrite deletes the old files first. Here the rows go to a new folder and are checked there.
+Only then is the table, or each partition, switched to it.
 """
 
-import json
+from __future__ import annotations
+
+import re
 import uuid
-from typing import Any, cast
+from typing import Any
 
-from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
-from pyspark.sql.types import StructType
+from pyspark.sql.types import StructField, StructType
 
-_PROVIDER = "spark.sql.sources.provider"
-_SCHEMA = "spark.sql.sources.schema"
-_PARQUET = "org.apache.hadoop.hive.ql.io.parquet"
-
-
-class Refused(Exception):
-    pass
+from hub.runtime.hive import PROVIDER, SCHEMA, Hive, stored_schema
+from hub.runtime.job import Failed, OutputPlan
+from hub.runtime.steps import check, column, quoted
 
 
-class Publisher:
-    def __init__(self, spark: SparkSession) -> None:
-        self._spark = spark
-        self._jvm = cast(Any, spark._jvm)
-        self._hive = self._jvm.org.apache.hadoop.hive
-        self._api = self._hive.metastore.api
-        self._hadoop = spark._jsparkSession.sessionState().newHadoopConf()
-        configuration = self._hive.conf.HiveConf(self._hadoop, self._hadoop.getClass())
-        self._client = self._hive.metastore.HiveMetaStoreClient(configuration)
-        self._staged: dict[str, tuple[str, StructType]] = {}
+class Publication:
+    def __init__(self, spark: SparkSession, hive: Hive, output: OutputPlan) -> None:
+        self._spark, self._hive, self._client, self._output = spark, hive, hive.client, output
+        self._table_name = hive.table_of(output.dataset)
+        self._database, self._name = self._table_name.split(".")
+        # Set while the folder is this run's alone, and so its to remove.
+        self._staged: str | None = None
 
-    def stage(self, dataset: str, rows: DataFrame) -> int:
-        """Writes the rows to a folder that no table points at yet, and counts them."""
-        database, name = dataset.split(".")
-        self._existing(database, name)
-        if not self._spark.catalog.databaseExists(database):
-            self._spark.sql(f"CREATE DATABASE IF NOT EXISTS `{database}`")
-        folder = f"{self._client.getDatabase(database).getLocationUri()}/{name}-{uuid.uuid4().hex[:12]}"
-        self._staged[dataset] = folder, rows.schema
-        rows.write.parquet(folder)
-        written = self._spark.read.parquet(folder)
-        # Read back, the schema is the one that Spark would store: every column may be null.
-        self._staged[dataset] = folder, written.schema
-        return written.count()
+    def stage(self, rows: DataFrame) -> int:
+        """Writes the rows to a folder that no table points at yet, checks them there, and counts them."""
+        fields = {
+            field.name.lower(): StructField(field.name, field.dataType, True, dict(field.metadata))
+            for field in rows.schema
+        }
+        self._keys = [
+            fields.pop(rows.select(column(name)).columns[0].lower()) for name in self._output.partition_by
+        ]
+        self._data = list(fields.values())
+        self._existing()
+        if not self._spark.catalog.databaseExists(self._database):
+            self._spark.sql(f"CREATE DATABASE IF NOT EXISTS {quoted(self._database)}")
+        home = self._client.getDatabase(self._database).getLocationUri()
+        self._staged = f"{home}/{self._name}-{uuid.uuid4().hex[:12]}"
+        rows.write.partitionBy(*(key.name for key in self._keys)).parquet(self._staged)
+        self._written = self._spark.read.schema(StructType(self._data + self._keys)).parquet(self._staged)
+        # Read back, nested types are as Spark would store them: everything in them may be null.
+        self._data = list(self._written.schema)[: len(self._data)]
+        return check(self._written, self._output)
 
     def switch(self) -> None:
-        for dataset in list(self._staged):
-            database, name = dataset.split(".")
-            existing = self._existing(database, name)
-            table = existing or self._new_table(database, name)
+        table = self._existing()
+        if table and self._output.mode == "append":
+            self._spark.catalog.refreshTable(quoted(self._table_name))
+            in_order = self._written.select(*(column(field.name) for field in stored_schema(table)))
+            in_order.write.insertInto(quoted(self._table_name), overwrite=False)
+            return
+        # From here on the folder is kept, since a call that fails may still have been carried out.
+        folder, self._staged = str(self._staged), None
+        if table is None:
+            table = self._hive.new_table(self._database, self._name, self._keys)
+            self._hive.place(table, folder)
+            self._hive.describe(table, self._data, self._keys)
+            self._client.createTable(table)
+        elif not self._keys:
             old_folder = table.getSd().getLocation()
-            # From here on the folder is kept, since a call that fails may still have been carried out.
-            self._point(table, *self._staged.pop(dataset))
-            if existing:
-                context = self._api.EnvironmentContext({"weft.retire.old.location": "true"})
-                self._client.alter_table_with_environmentContext(database, name, table, context)
-                self._close_to_writers(old_folder)
-            else:
-                self._client.createTable(table)
+            self._hive.place(table, folder)
+            self._hive.describe(table, self._data, [])
+            self._client.alter_table_with_environmentContext(
+                self._database, self._name, table, self._hive.retiring
+            )
+            self._close_to_writers(old_folder)
+        if self._keys:
+            self._switch_partitions(table, folder)
+        self._spark.catalog.refreshTable(quoted(self._table_name))
 
-    def close(self) -> None:
-        """Removes the folders that were never switched to."""
-        for folder, _ in self._staged.values():
-            path = self._jvm.org.apache.hadoop.fs.Path(folder)
-            path.getFileSystem(self._hadoop).delete(path, True)
-        self._client.close()
+    def clear_up(self) -> None:
+        if self._staged:
+            files, path = self._hive.files(self._staged)
+            files.delete(path, True)
+
+    def _switch_partitions(self, table: Any, folder: str) -> None:
+        """Those that exist go over in one call. Then new ones are added, and last the others are dropped."""
+        old = {
+            tuple(_values_of(name)): name
+            for name in self._client.listPartitionNames(self._database, self._name, -1)
+        }
+        self._hive.describe(table, self._data, self._keys)
+        files, pattern = self._hive.files(folder, "/".join(["*=*"] * len(self._keys)))
+        new = {}
+        for status in files.globStatus(pattern) or []:
+            place = status.getPath().toString()
+            values = _values_of("/".join(place.split("/")[-len(self._keys) :]))
+            new[tuple(values)] = self._hive.new_partition(table, values, place)
+        if replaced := [partition for values, partition in new.items() if values in old]:
+            self._client.alter_partitions(self._database, self._name, replaced, self._hive.retiring)
+        if added := [partition for values, partition in new.items() if values not in old]:
+            self._client.add_partitions(added)
+        if self._output.mode == "overwrite":
+            for gone in old.keys() - new.keys():
+                self._client.dropPartition(self._database, self._name, old[gone], True)
 
     def _close_to_writers(self, folder: str) -> None:
         """A session that has cached the old location would append there unseen. This makes it fail instead.
 
         Spark writes through a folder named `_temporary`, and its readers ignore a file of that name.
         """
-        path = self._jvm.org.apache.hadoop.fs.Path(folder, "_temporary")
-        files = path.getFileSystem(self._hadoop)
+        files, path = self._hive.files(folder, "_temporary")
         if files.exists(path.getParent()):
             files.delete(path, True)
             files.createNewFile(path)
 
-    def _existing(self, database: str, name: str) -> Any:
-        if not self._client.tableExists(database, name):
+    def _existing(self) -> Any:
+        """The table, unless there is none. It must be one that this output can go into."""
+        if not self._client.tableExists(self._database, self._name):
             return None
-        table = self._client.getTable(database, name)
-        is_plain = not table.getPartitionKeysSize() and table.getTableType() == "MANAGED_TABLE"
+        table = self._client.getTable(self._database, self._name)
         parameters = dict(table.getParameters())
-        if (
-            not is_plain
-            or parameters.get(_PROVIDER, "").lower() != "parquet"
-            or f"{_SCHEMA}.numBuckets" in parameters
-        ):
-            raise Refused(
-                f"{database}.{name} is not a managed Parquet table without partitions or buckets. "
-                "Drop it, or write another dataset."
+        is_parquet = (
+            parameters.get(PROVIDER, "").lower() == "parquet" and f"{SCHEMA}.numBuckets" not in parameters
+        )
+        if self._output.mode != "append" and (table.getTableType() != "MANAGED_TABLE" or not is_parquet):
+            raise Failed(f"{self._table_name} is not a managed Parquet table without buckets. Drop it first.")
+        keys = [key.getName() for key in table.getPartitionKeys()]
+        if keys != [key.name.lower() for key in self._keys]:
+            raise Failed(
+                f"{self._table_name} is partitioned by ({', '.join(keys)}) and the output is not. Match them."
             )
+        stored, written = (_types(fields) for fields in (list(stored_schema(table)), self._data + self._keys))
+        # Old files would be read with the new types, or new files with the old, for a moment at least.
+        if (keys or self._output.mode == "append") and stored != written:
+            differing = ", ".join(sorted({name for name, _ in stored ^ written}))
+            raise Failed(f"{self._table_name} and its output differ in: {differing}. Alter or drop it.")
         return table
 
-    def _new_table(self, database: str, name: str) -> Any:
-        descriptor = self._api.StorageDescriptor()
-        descriptor.setInputFormat(f"{_PARQUET}.MapredParquetInputFormat")
-        descriptor.setOutputFormat(f"{_PARQUET}.MapredParquetOutputFormat")
-        descriptor.setSerdeInfo(self._api.SerDeInfo(name, f"{_PARQUET}.serde.ParquetHiveSerDe", {}))
-        descriptor.setNumBuckets(-1)
-        owner, parameters = (
-            self._spark.sparkContext.sparkUser(),
-            {"spark.sql.create.version": self._spark.version},
-        )
-        return self._api.Table(
-            name, database, owner, 0, 0, 0, descriptor, [], parameters, None, None, "MANAGED_TABLE"
-        )
 
-    def _point(self, table: Any, folder: str, schema: StructType) -> None:
-        descriptor, parameters = table.getSd(), dict(table.getParameters())
-        old_fields = json.loads(parameters.get(_SCHEMA, "{}")).get("fields", [])
-        comments = {field["name"].lower(): field["metadata"].get("comment") for field in old_fields}
-        for column in schema:
-            if comment := column.metadata.get("comment") or comments.get(column.name.lower()):
-                column.metadata["comment"] = comment
-        descriptor.setCols(self._hive_columns(schema))
-        descriptor.setLocation(folder)
-        descriptor.getSerdeInfo().putToParameters("path", folder)
-        outdated = (_SCHEMA, "spark.sql.statistics", "transient_lastDdlTime", "numRows", "rawDataSize")
-        kept = {key: value for key, value in parameters.items() if not key.startswith(outdated)}
-        table.setParameters(kept | {_PROVIDER: "parquet", _SCHEMA: schema.json()})
+def _types(fields: list[StructField]) -> set[tuple[str, str]]:
+    return {(field.name.lower(), field.dataType.simpleString()) for field in fields}
 
-    def _hive_columns(self, schema: StructType) -> list[Any]:
-        """Where Hive cannot express the schema, the placeholder that Spark itself stores."""
-        columns = [(c.name, c.dataType.simpleString(), c.metadata.get("comment")) for c in schema]
-        try:
-            for _, type_name, _ in columns:
-                self._hive.serde2.typeinfo.TypeInfoUtils.getTypeInfoFromTypeString(type_name)
-            fits = not any("," in name for name, _, _ in columns)
-        except PySparkException:
-            fits = False
-        return [self._api.FieldSchema(*c) for c in (columns if fits else [("col", "array<string>", None)])]
+
+def _values_of(partition_name: str) -> list[str]:
+    escaped = (part.partition("=")[2] for part in partition_name.split("/"))
+    return [re.sub("%([0-9A-Fa-f]{2})", lambda match: chr(int(match[1], 16)), value) for value in escaped]

@@ -10,6 +10,7 @@ from hub.errors import Unavailable
 from hub.graphql.context import Services
 from hub.metastore import upkeep as metastore
 from hub.metastore.transfer import service as transfer
+from hub.projects import upstream
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +28,9 @@ async def keep_up(services: Services) -> None:
     await asyncio.gather(
         _repeat(lambda: recover(services, at_start=False), _RECOVERY_INTERVAL),
         _repeat(lambda: metastore.empty_trash(services.database), _TRASH_INTERVAL),
+        _repeat(
+            lambda: upstream.fetch_due(services.projects, Session(services.database, THE_HUB)), _SYNC_INTERVAL
+        ),
         _repeat(lambda: transfer.sync_due(services.database, services.fabrics.reserved), _SYNC_INTERVAL),
     )
 

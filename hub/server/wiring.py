@@ -16,6 +16,7 @@ from hub.settings import Settings
 
 
 def wire(settings: Settings, database: Database, listeners: Listeners) -> Services:
+    secrets = Secrets(settings.secret_key_file)
     fabrics = Fabrics(listeners, settings.warehouses_folder, settings.own_files)
 
     async def open_or_close_port(entity: Entity) -> None:
@@ -25,8 +26,8 @@ def wire(settings: Settings, database: Database, listeners: Listeners) -> Servic
     return Services(
         database=database,
         fabrics=fabrics,
-        projects=Projects(settings.repositories_folder),
+        projects=Projects(settings.repositories_folder, secrets),
         lifecycle=Lifecycle([metastore_guard, projects_guard], open_or_close_port),
-        secrets=Secrets(settings.secret_key_file),
+        secrets=secrets,
         feed=Feed(database),
     )

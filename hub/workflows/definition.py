@@ -1,6 +1,7 @@
-"""The TOML files of a workflow."""
+"""The TOML files of a repository."""
 
 import json
+import re
 import tomllib
 from datetime import date
 from typing import Annotated, Any, Literal, TypeVar
@@ -17,11 +18,12 @@ from pydantic import (
     ValidationError,
 )
 
-from hub.errors import Invalid
+from hub.workflows.faults import Fault
 
 M = TypeVar("M", bound=BaseModel)
 
 Value = StrictBool | StrictInt | StrictFloat | str | Annotated[date, Field(strict=True)]
+DATASET_NAME = r"[A-Za-z0-9_]+\.[A-Za-z0-9_]+"
 
 
 def _as_properties(table: Any) -> Any:
@@ -41,9 +43,18 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
+class Checks(_Table):
+    not_null: list[str] = []
+    # Columns that together identify a row.
+    unique: list[str] = []
+    min_rows: StrictInt = Field(0, ge=0)
+
+
 class Output(_Table):
-    dataset: Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+\.[A-Za-z0-9_]+$"), AfterValidator(str.lower)]
-    mode: Literal["overwrite"] = "overwrite"
+    dataset: Annotated[str, Field(pattern=f"^{DATASET_NAME}$"), AfterValidator(str.lower)]
+    mode: Literal["overwrite", "append", "overwrite_partitions"] = "overwrite"
+    partition_by: list[str] = []
+    checks: Checks = Checks()
 
 
 class Definition(_Table):
@@ -53,18 +64,53 @@ class Definition(_Table):
     parameters: dict[str, Value] = {}
 
 
-class FabricConfig(_Table):
-    """config/FABRIC.toml."""
+class Overrides(_Table):
+    """config/FABRIC.toml, and a test's parameters.toml."""
 
     parameters: dict[str, Value] = {}
     spark: Annotated[dict[str, str], BeforeValidator(_as_properties)] = {}
+
+
+class PulledSchema(_Table):
+    """schemas/DATABASE.TABLE.toml."""
+
+    columns: dict[str, str] = Field(min_length=1)
 
 
 def parse_toml(model: type[M], path: str, text: str) -> M:
     try:
         return model.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
-        raise Invalid(f"{path}: {error}.") from None
+        message, _, place = str(error).partition(" (at ")
+        if found := re.match(r"line (\d+), column (\d+)", place):
+            raise Fault(path, int(found[1]), int(found[2]), f"{message}.") from None
+        raise Fault.at(path, text, len(text), f"{message}.") from None
+    except RecursionError:
+        raise Fault(path, 1, 1, "it nests too deep.") from None
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise Invalid(f"{path}: {'.'.join(map(str, fault['loc'][:3]))}: {fault['msg']}.") from None
+        first = error.errors()[0]
+        keys = [
+            str(key) for key in first["loc"] if not re.search(r"\[|^(bool|int|float|str|date)$", str(key))
+        ]
+        raise fault_at_key(path, text, keys, f"{'.'.join(keys)}: {first['msg']}.") from None
+
+
+def fault_at_key(path: str, text: str, keys: list[str], message: str) -> Fault:
+    """TOML's parser keeps no positions, so each key is looked for after the one before, outside comments."""
+    uncommented, offset = re.sub(r"#.*", lambda comment: " " * len(comment[0]), text), 0
+    for key in keys:
+        if found := re.compile(rf"(?<![\w-]){re.escape(key)}(?![\w-])").search(uncommented, offset):
+            offset = found.start()
+    return Fault.at(path, text, offset, message)
+
+
+def check_overrides(path: str, text: str, overrides: Overrides, defaults: dict[str, Value]) -> None:
+    for name, value in overrides.parameters.items():
+        if name not in defaults:
+            raise fault_at_key(
+                path, text, ["parameters", name], f"'{name}' is not under [parameters] in workflow.toml."
+            )
+        if type(value) is not type(defaults[name]) and {type(value), type(defaults[name])} != {int, float}:
+            wanted = type(defaults[name]).__name__
+            message = f"'{name}' is of type {type(value).__name__}. Make it {wanted}, as its default is."
+            raise fault_at_key(path, text, ["parameters", name], message)

@@ -171,3 +171,26 @@ def test_a_move_that_a_kill_interrupted_is_undone_at_the_next_start(new_hub):
     hub.start()
     assert file.exists()
     assert not moved.exists()
+
+
+def test_a_folder_inside_another_partitioned_table_is_never_taken(fabric, hms, db):
+    hms.create_table(table(db, "logs", keys="d int", kind="EXTERNAL_TABLE"))
+    unregistered = put_file(fabric.warehouse / f"{db}.db/logs/d=1")
+    hms.create_table(table(db, "t", keys="k int"))
+    hms.add_partition(partition(db, "t", "1", location=unregistered.parent))
+    hms.rename_partition(db, "t", ["1"], partition(db, "t", "2"))
+    hms.drop_table(db, "t", True)
+    assert unregistered.exists()
+
+
+def test_a_path_option_that_is_no_place_and_a_password_in_a_location(fabric, hms, db):
+    made = table(
+        db,
+        "t",
+        location="s3a://key:hunter2@bucket/t",
+        kind="EXTERNAL_TABLE",
+        parameters={"spark.sql.sources.provider": "es"},
+    )
+    made.sd.serdeInfo.parameters = {"path": "index/doc"}
+    hms.create_table(made)
+    assert fabric.find(f"{db}.t")["hiveMetastore"]["location"] == "s3a://key:***@bucket/t"

@@ -107,6 +107,9 @@ def test_a_retried_commit_succeeds_and_is_recorded_once(hub, hms, db):
     for _ in range(2):
         hms.alter_table_with_environment_context(db, "t", pointing(db, "m2", "m1"), expecting)
     assert hub.last_position() == position + 1
+    hms.alter_table(db, "t", pointing(db, "m3", "m2"))
+    hms.alter_table_with_environment_context(db, "t", pointing(db, "m2", "m1"), expecting)
+    assert hms.get_table(db, "t").parameters["metadata_location"] == "m3"
     with pytest.raises(MetaException, match=MODIFIED):
         hms.alter_table_with_environment_context(db, "t", pointing(db, "m9", "m1"), expecting)
 

@@ -84,10 +84,11 @@ def test_on_s3_what_spark_would_write_over_is_moved_and_comes_back(bucket):
     usual = f"s3a://{bucket.name}/w/t"
     keys = {bucket.put(f"{usual}/k=1"), bucket.put(f"{usual}/k=2")}
     assert bucket.create("t", keys="k int", location=usual) == usual
+    bucket.s3.put_object(Bucket=bucket.name, Key="w/t/k=1/", Body=b"")  # As Hadoop marks a folder.
     bucket.hms.add_partitions([partition("default", "t", k) for k in "12"])
     bucket.hms.drop_partition("default", "t", ["2"], True)
     bucket.hms.drop_table("default", "t", True)
-    assert [key.startswith("w/.trash/") for key in bucket.objects()] == [True, True]
+    assert [key.startswith("w/.trash/") for key in bucket.objects() if not key.endswith("/")] == [True, True]
     bucket.hub.admin(UNDROP, fabric=bucket.fabric.name, name="default.t")
     assert bucket.objects() & keys == {min(keys)}
 
@@ -189,3 +190,15 @@ def holding_the_log(hub):
         runner.run(connection.execute("BEGIN; SELECT FROM fact_head FOR UPDATE"))
         yield
         runner.run(connection.close())
+
+
+def test_undrop_says_so_when_the_files_went_with_another_table(admin, fabric, hms, db):
+    for name in ("a", "b"):
+        hms.create_table(table(db, name, location=fabric.warehouse / f"{db}.db/shared"))
+    file = put_file(fabric.warehouse / f"{db}.db/shared")
+    for name in ("a", "b"):
+        hms.drop_table(db, name, True)
+    with pytest.raises(Refusal, match=r"CONFLICT.*another table"):
+        admin(UNDROP, fabric=fabric.name, name=f"{db}.a")
+    admin(UNDROP, fabric=fabric.name, name=f"{db}.b")
+    assert file.exists()

@@ -181,3 +181,27 @@ def test_only_an_admin_reaches_only_an_allowed_metastore(hub, admin, apache, the
         admin(mutation, f=target.name, uri=target.uri)
     target.connect().create_table(table("default", "own"))
     assert "CONFLICT" in hub.cli("fabric", "attach", target.name, apache).stderr
+
+
+def test_an_export_never_undoes_newer_work_there_and_drops_no_table(apache, theirs, target, tmp_path):
+    db = fill(theirs, tmp_path)
+    theirs.create_table(table(db, "long", keys="a string,b string"))
+    theirs.add_partition(partition(db, "long", "重" * 200, "重" * 200, location=tmp_path))
+    assert (
+        transfer(target, "import", apache, db, "--dry-run")[".long"]
+        == transfer(target, "import", apache, db)[".long"]
+        == "SKIPPED"
+    )
+    ours = target.connect()
+    assert "long" not in ours.get_all_tables(db)
+    theirs.add_partition(partition(db, "parts", "newer"))
+    ours.drop_table(db, "child", False)
+    ours.create_table(table(db, "child", keys="k int", location=tmp_path, kind="EXTERNAL_TABLE"))
+    outcomes = transfer(target, "export", apache, db)
+    assert (outcomes[".parts"], outcomes[".child"]) == ("SKIPPED", "SKIPPED")
+    assert len(theirs.get_partition_names(db, "parts", -1)) == 3
+    assert theirs.get_table(db, "child").partitionKeys == []
+    assert (
+        "NOT_FOUND"
+        in target.hub.cli("fabric", "import", target.name, apache, "--database", "typo", "--verify").stderr
+    )

@@ -134,10 +134,10 @@ def test_concurrent_saves_and_pushes_lose_nothing(project):
             git(clone, "pull", "--rebase")
         return git(clone, "rev-parse", "HEAD")
 
-    with ThreadPoolExecutor(12) as pool:
-        made = list(pool.map(lambda n: (save if n % 3 else push)(n), range(12)))
+    with ThreadPoolExecutor(20) as pool:
+        made = list(pool.map(lambda n: (save if n % 3 else push)(n), range(20)))
     assert set(made) <= set(git(project.clone(), "rev-list", "HEAD").split())
-    assert len(project.files()) == 13
+    assert len(project.files()) == 21
 
 
 def test_after_a_crash_between_the_ref_and_the_index_the_index_catches_up(new_hub, tmp_path):

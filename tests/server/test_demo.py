@@ -57,11 +57,21 @@ def test_the_demo_runs_from_a_wheel_and_running_it_again_changes_nothing(new_hub
     assert result["answer"]["workflow"]["code"]["commit"] == own_commit
     forms = result["answer"]["dataset"]["physicalDatasets"]
     assert [form["fabric"]["name"] for form in forms] == ["prod", "test"]
+    (pin,) = result["answer"]["workflow"]["project"]["deployments"]
+    assert pin == {"fabric": {"name": "prod"}, "commit": git(clone, "rev-parse", "HEAD~1")}
+    assert hub.cli("pull-schemas", "--fabric", "prod", cwd=clone).returncode == 0
+    assert git(clone, "status", "--short") == ""
 
     run = hub.cli("run", "daily_revenue", "--fabric", "test", "--json", cwd=clone / "workflows")
     assert json.loads(run.stdout) == [{"dataset": "shop.daily_revenue", "rows": 1}], run.stderr
     assert hub.stop() == 0
     assert "Traceback" not in hub.log
+
+    git(clone, "checkout", "HEAD~1")
+    assert hub.cli("build", cwd=clone).returncode == 0
+    assert hub.cli("test", cwd=clone).stdout.endswith("4 passed, 0 failed\n")
+    assert hub.cli("init", tmp_path / "new").returncode == 0
+    assert (tmp_path / "new/.github/workflows/weft.yml").exists()
 
 
 def test_the_demo_leaves_a_teams_own_shop_alone(new_hub):

@@ -81,4 +81,8 @@ async def fabric(root: PhysicalDataset, info: Info) -> Fabric:
 async def columns(root: PhysicalDataset, info: Info) -> Any:
     """With partition keys, in their own letter case. Iceberg's and Delta's are from their logs."""
     table = await read_aspect(info, root, HiveMetastore)
-    return await table_logs.true_columns(info.context.metastore_of(root.entity), table) if table else []
+    return (
+        await table_logs.true_columns(info.context.metastore_of(root.entity), root.entity, table)
+        if table
+        else []
+    )

@@ -10,7 +10,7 @@ from hub.graphql.declare import Mutation, field, output
 from hub.graphql.nodes import PhysicalDataset
 from hub.graphql.paging import USUAL_PAGE, Page, PageInfo, check_size
 from hub.metastore import partition_reads, undrop
-from hub.metastore.description import masked
+from hub.metastore.description import masked, without_password
 from hub.metastore.partition_selection import by_filter
 
 
@@ -56,7 +56,7 @@ def _shown(name: str, partition: Any) -> Partition:
     return Partition(
         name=name,
         values=partition.values,
-        location=partition.sd.location,
+        location=without_password(partition.sd.location) or "",
         created_at=datetime.fromtimestamp(partition.createTime or 0, UTC),
         parameters=JSON(masked(partition.parameters)),
     )

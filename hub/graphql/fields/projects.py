@@ -11,6 +11,8 @@ from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, Query, field, input_type
 from hub.graphql.git_types import Commit, File
 from hub.graphql.nodes import Project, Workflow
+from hub.projects import writing
+from hub.projects.writing import Destination
 
 
 @input_type
@@ -41,6 +43,8 @@ class CommitFilesInput:
     """The commit's message."""
     files: list[FileChange]
     """What changes."""
+    branch: str | None = None
+    """By default, the default branch; or where another Git host is followed, the branch weft/USER."""
     base: str | None = None
     """The commit that the caller read; null for the tip. Later changes to the same files are a CONFLICT."""
 
@@ -53,12 +57,14 @@ async def create_project(info: Info, input: CreateProjectInput) -> Project:
 
 @field(Mutation, returns=Commit)
 async def commit_files(info: Info, input: CommitFilesInput) -> Any:
-    """Makes one commit on the default branch, as the caller. If it would change nothing, gives the tip."""
+    """Makes one commit, as the caller. If it would change nothing, gives the tip."""
     if any(file.content is strawberry.UNSET for file in input.files):
         raise Invalid("A file has no `content`. Give its text, or null to delete it.")
     files = [(file.path, file.content) for file in input.files]
     projects, session = info.context.services.projects, info.context.session
-    return await projects.commit_files(session, input.project, input.base, input.message, files)
+    return await writing.commit_files(
+        projects, session, Destination(input.project, input.branch, input.base), input.message, files
+    )
 
 
 @field(Query)

@@ -110,7 +110,7 @@ class Copy:
             for n, f in wanted.items()
             if n not in present or (may_replace and not same(f, present[n], exactly=True))
         ]
-        gone = present.keys() - wanted.keys() if await self.target.may_remove(database) else set()
+        gone = present.keys() - wanted.keys() if await self.target.is_mere_copy(database) else set()
         if not self.is_dry_run:
             for name in changed:
                 await self.target.put_function(wanted[name], exists=name in present)
@@ -124,12 +124,18 @@ class Copy:
             return await self._leftover(name) if present else None
         if fault := _why_not_carried(wanted.table):
             return Item(name, Outcome.SKIPPED, fault)
+        partition_names = await self.source.partition_names(name) if wanted.table.partitionKeys else []
+        self.target.require_storable(wanted.table, partition_names)
         objection = await self.target.objection(name)
-        may_write = not objection and not self.is_dry_run
+        if present and await self.source.is_mere_copy(name):
+            objection = "it has not changed here since it was imported, so the other metastore's is the newer"
         if present and _keys(present) != _keys(wanted):  # It was dropped and made again.
-            if may_write:
+            if not objection and not await self.target.is_mere_copy(name):
+                objection = "its partition keys differ. Drop it in the other metastore first"
+            if not objection and not self.is_dry_run:
                 await self.target.remove(name)
             present = None
+        may_write = not objection and not self.is_dry_run
         differs = not (
             present
             and same(wanted.table, present.table, exactly=self.is_exact)
@@ -142,22 +148,34 @@ class Copy:
             await self.target.put_constraints(
                 replace(wanted, constraints=wanted.constraints | {"foreignKeys": []})
             )
-        partitions = await self._partitions(wanted.table, is_present=present is not None, may_write=may_write)
-        outcome = _outcome(present, differs or constraints_differ or partitions)
+        copied, dropped = await self._partitions(
+            wanted.table, partition_names, is_present=present is not None, may_write=may_write
+        )
+        outcome = _outcome(present, differs or constraints_differ or copied or dropped)
         if objection and outcome is not Outcome.SAME:
             return Item(name, Outcome.SKIPPED, objection)
         return Item(
             name,
             outcome,
-            "; ".join(filter(None, (_listed(partitions=partitions), self.warning(wanted.table)))) or None,
+            "; ".join(
+                filter(
+                    None,
+                    (
+                        _listed(partitions_copied=copied, partitions_dropped=dropped),
+                        self.warning(wanted.table),
+                    ),
+                )
+            )
+            or None,
         )
 
-    async def _partitions(self, table: Any, *, is_present: bool, may_write: bool) -> int:
-        """How many differed."""
+    async def _partitions(
+        self, table: Any, wanted: list[str], *, is_present: bool, may_write: bool
+    ) -> tuple[int, int]:
+        """How many are to be copied, and how many dropped."""
         if not table.partitionKeys:
-            return 0
+            return 0, 0
         name = f"{table.dbName}.{table.tableName}"
-        wanted = await self.source.partition_names(name)
         present = set(await self.target.partition_names(name)) if is_present else set()
         gone, count = sorted(present.difference(wanted)), 0
         for start in range(0, len(wanted), _BATCH):
@@ -181,7 +199,7 @@ class Copy:
                 )
         if gone and may_write:
             await self.target.remove_partitions(table, gone)
-        return count + len(gone)
+        return count, len(gone)
 
     async def _foreign_keys(self, name: str) -> Item | None:
         wanted = (
@@ -202,7 +220,7 @@ class Copy:
         return None if await self.source.database(name) else await self._leftover(name)
 
     async def _leftover(self, name: str) -> Item:
-        if not await self.target.may_remove(name):
+        if not await self.target.is_mere_copy(name):
             return Item(name, Outcome.ONLY_IN_TARGET)
         if not self.is_dry_run:
             await self.target.remove(name)
@@ -234,4 +252,4 @@ def _outcome(present: Any, differs: Any) -> Outcome:
 
 
 def _listed(**counts: int) -> str | None:
-    return ", ".join(f"{what}: {count}" for what, count in counts.items() if count) or None
+    return ", ".join(f"{what.replace('_', ' ')}: {count}" for what, count in counts.items() if count) or None

@@ -1,5 +1,6 @@
 """A fabric's own metastore as one end of a copy. It stores things as given, with no file work."""
 
+import copy
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -29,7 +30,7 @@ from hub.metastore import (
 )
 from hub.metastore.context import Metastore
 from hub.metastore.description import data_location
-from hub.metastore.lookup import StoredTable
+from hub.metastore.lookup import Layout, StoredTable
 from hub.metastore.partition_selection import by_names, everything
 from hub.metastore.schema import copies, hive_constraints
 from hub.metastore.statistics import WHOLE_TABLE, ByPartition
@@ -94,6 +95,12 @@ class LocalSide:
                 tx, layout.id, wanted
             )
 
+    def require_storable(self, table: Any, partition_names: Sequence[str]) -> None:
+        normalize_table(checked := copy.deepcopy(table))
+        layout = Layout.of(self._ms.fabric_id, checked)
+        for name in partition_names:
+            partitions.name_of(layout, name)
+
     async def objection(self, name: str) -> str | None:
         is_changed = await self._is_changed_here(name)
         if is_changed is None:
@@ -101,7 +108,7 @@ class LocalSide:
             return "this fabric has its own of that name" if is_present else None
         return "it was changed or dropped on this fabric after it was copied" if is_changed else None
 
-    async def may_remove(self, name: str) -> bool:
+    async def is_mere_copy(self, name: str) -> bool:
         return await self._is_changed_here(name) is False
 
     async def put_database(self, database: Any) -> None:
@@ -196,18 +203,18 @@ class LocalSide:
         async with self._session.write() as tx:
             schema = (await lookup.database(self._ms, tx, database, "shared")).schema
             yield tx, schema
-            if await self.may_remove(database):
+            if await self.is_mere_copy(database):
                 self._note_copy(tx, schema)
 
     async def _is_changed_here(self, name: str) -> bool | None:
         """None for what did not come from this source."""
-        copy = (
+        copied = (
             select(_IS_CHANGED_HERE)
             .select_from(copies)
             .filter_by(fabric_id=self._ms.fabric_id, name=name, source=self._source)
         )
         async with self._session.read() as tx:
-            is_changed: bool | None = await tx.value(copy)
+            is_changed: bool | None = await tx.value(copied)
         return is_changed
 
     async def _replace_statistics(

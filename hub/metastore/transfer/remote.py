@@ -103,10 +103,13 @@ class RemoteSide:
         keys = [key.name for key in table.partitionKeys]
         return {names.partition(keys, p.values): p for p in found}, analysed.partStats if analysed else {}
 
+    def require_storable(self, table: Any, partition_names: Sequence[str]) -> None:
+        """Its limits are not known."""
+
     async def objection(self, name: str) -> str | None:
         return None
 
-    async def may_remove(self, name: str) -> bool:
+    async def is_mere_copy(self, name: str) -> bool:
         """Nothing says that what is only there ever came from here."""
         return False
 
@@ -130,6 +133,13 @@ class RemoteSide:
             await self._call(
                 "alter_table_with_environment_context", table.dbName, table.tableName, table, _KEEP_STATISTICS
             )
+        for column in {c.colName for c in (old.statistics if old else [])} - {
+            c.colName for c in whole.statistics
+        }:
+            with suppress(NotFound):  # Hive removes those of a dropped column itself.
+                await self._call(
+                    "delete_table_column_statistics", table.dbName, table.tableName, column, "hive"
+                )
         await self._put_statistics(table, {WHOLE_TABLE: whole.statistics})
 
     async def put_constraints(self, whole: WholeTable) -> None:
@@ -159,7 +169,7 @@ class RemoteSide:
         await self._call("drop_function", database, name)
 
     async def remove(self, name: str) -> None:
-        await self._call("drop_table", *name.split("."), False)
+        raise Conflict("its partition keys differ, and an export drops no table. Drop it there first")
 
     async def _put_statistics(self, table: Any, by_partition: ByPartition) -> None:
         for partition, columns in by_partition.items():

@@ -33,11 +33,14 @@ class Side(Protocol):
     async def partitions(self, table: Any, wanted: Sequence[str]) -> tuple[dict[str, Any], ByPartition]:
         """By name, and their column statistics."""
 
+    def require_storable(self, table: Any, partition_names: Sequence[str]) -> None:
+        """Raises for what it can tell beforehand that it would refuse."""
+
     async def objection(self, name: str) -> str | None:
         """Why this database or table must not be replaced here, if it must not."""
 
-    async def may_remove(self, name: str) -> bool:
-        """Whether to remove a database or table that the other end does not have."""
+    async def is_mere_copy(self, name: str) -> bool:
+        """Whether this database or table is an unchanged copy of the other end's, and so goes with it."""
 
     async def put_database(self, database: Any) -> None: ...
 

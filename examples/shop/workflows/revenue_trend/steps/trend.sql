@@ -1,0 +1,1 @@
+SELECT * FROM changes WHERE order_date >= :since

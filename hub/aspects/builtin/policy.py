@@ -1,0 +1,13 @@
+from typing import Annotated
+
+from hub.aspects.base import Aspect, RefersTo
+from hub.entities.kinds import Kind
+
+
+class Policy(Aspect, name="policy", on=(Kind.PROJECT,), set_by="own_admin"):
+    """What a project's default branch takes, by a push or through the API."""
+
+    refuse_faults: bool = False
+    """Whether a change that leaves build faults in the workflows that it touches is refused."""
+    default_branch_writers: list[Annotated[str, RefersTo(Kind.USER, Kind.TEAM)]] | None = None
+    """The only users and teams who may update it. Null for all who may write the project."""

@@ -1,0 +1,127 @@
+"""The commands for a project's working tree: `init`, `pull-schemas`, `build`, `test` and `run`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hub.cli.api import OnFabric
+from hub.cli.output import AsJson, print_json, printable, progress, show_record, show_rows
+from hub.errors import Invalid, NotFound
+
+if TYPE_CHECKING:
+    from hub.workflows.faults import Fault
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="By default, this one.")] = Path(), as_json: AsJson = False
+) -> None:
+    """Start a project: a workflow with a passing test, and CI files for GitHub Actions and Jenkins."""
+    from hub.client.working_tree import scaffold
+
+    show_rows([{"file": path} for path in scaffold(folder)], as_json)
+    progress("Next: `weft build` and `weft test` there.")
+
+
+def pull_schemas(fabric: OnFabric, as_json: AsJson = False) -> None:
+    """Write the schemas of the workflows' inputs into schemas/, so that builds need no hub."""
+    from hub.client import Client, working_tree
+    from hub.workflows.sources import find_root
+
+    with Client() as client:
+        show_rows(
+            [{"file": path} for path in working_tree.pull_schemas(client, find_root(Path.cwd()), fabric)],
+            as_json,
+        )
+
+
+def build(
+    output: Annotated[Path | None, typer.Option(help="By default, dist/workflows.py in the project.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check every workflow, with no hub and no Spark, and write a file for spark-submit."""
+    from hub.client.working_tree import WorkingTree, write_file
+    from hub.workflows.artifact import build_artifact
+
+    tree = WorkingTree.around(Path.cwd())
+    _require_sound(tree.project.faults, as_json)
+    artifact = output or tree.root / "dist/workflows.py"
+    write_file(artifact, build_artifact(tree.project, tree.files))
+    show_record({"workflows": list(tree.project.workflows), "artifact": str(artifact)}, as_json)
+
+
+def test(
+    only: Annotated[
+        list[str] | None, typer.Argument(help="WORKFLOW or WORKFLOW/TEST. By default, all.")
+    ] = None,
+    junit: Annotated[Path | None, typer.Option(help="Also write the results here, as JUnit XML.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run the workflows' unit tests on one local Spark, with no hub."""
+    from hub.client.junit import as_junit
+    from hub.client.local_spark import run_alone
+    from hub.client.working_tree import WorkingTree, write_file
+    from hub.runtime.job import Job
+
+    tree = WorkingTree.around(Path.cwd())
+    _require_sound(tree.project.faults, as_json)
+    cases = [
+        case for case in tree.cases if not only or {case.workflow, f"{case.workflow}/{case.name}"} & set(only)
+    ]
+    found = {name for case in cases for name in (case.workflow, f"{case.workflow}/{case.name}")}
+    if not cases or set(only or ()) - found:
+        raise NotFound("There is no such test. Each is a folder workflows/WORKFLOW/tests/TEST.")
+    progress(f"Running {len(cases)} tests on a local Spark...")
+    verdicts = run_alone(Job(cases=cases, modules=tree.modules)).verdicts
+    if junit:
+        write_file(junit, as_junit(verdicts))
+    failed = sum(bool(verdict.failure) for verdict in verdicts)
+    if as_json:
+        print_json([vars(verdict) for verdict in verdicts])
+    else:
+        for verdict in verdicts:
+            lines = [
+                f"{'FAIL' if verdict.failure else 'ok  '} {verdict.workflow}/{verdict.name}",
+                *(verdict.failure or "").splitlines(),
+            ]
+            print("\n     ".join(map(printable, lines)))
+        print(f"{len(verdicts) - failed} passed, {failed} failed")
+    raise typer.Exit(1 if failed else 0)
+
+
+def run(
+    workflow: Annotated[str, typer.Argument(help="The name of a folder in workflows/.")],
+    fabric: OnFabric,
+    param: Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="May be repeated.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a workflow of the working tree on a fabric."""
+    from hub.client import Client
+    from hub.client.local_spark import run_on_fabric
+    from hub.client.working_tree import modules_of
+    from hub.runtime.job import Failed, Job
+    from hub.runtime.parameters import with_parameters
+    from hub.workflows.plans import plan_of, require_workflow
+    from hub.workflows.project import read_project
+    from hub.workflows.sources import find_root, read_working_tree
+
+    # Datasets and columns are left to Spark, which knows the fabric's better than schemas/ does.
+    files = read_working_tree(find_root(Path.cwd()))
+    try:
+        plan = with_parameters(plan_of(require_workflow(read_project(files), workflow), fabric), param or [])
+    except Failed as failure:
+        raise typer.BadParameter(str(failure), param_hint="--param") from None
+    with Client() as client:
+        progress(f"Running {workflow} on {fabric}: {', '.join(step.name for step in plan.steps)}.")
+        outcome = run_on_fabric(client, fabric, Job([plan], modules=modules_of(files)))
+    show_rows([{"dataset": dataset, "rows": rows} for dataset, rows in outcome.rows_written.items()], as_json)
+
+
+def _require_sound(faults: list["Fault"], as_json: bool) -> None:
+    if not faults:
+        return
+    if as_json:
+        print_json({"faults": [vars(fault) for fault in faults]})
+    else:
+        print("\n".join(printable(str(fault)) for fault in faults))
+    raise Invalid(f"The project has {len(faults)} {'fault' if len(faults) == 1 else 'faults'}.")

@@ -1,0 +1,93 @@
+"""Turns a workflow's steps into DataFrames, and checks its outputs."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pyspark.sql import Column, DataFrame, SparkSession, functions
+
+from hub.runtime.job import Failed, OutputPlan, Plan, StepPlan
+
+_LONGEST_ERROR = 1500
+
+
+def evaluate(spark: SparkSession, plan: Plan, table_of: Callable[[str], str]) -> dict[str, DataFrame]:
+    """`table_of` gives the table or view that stands for a logical dataset here."""
+    frames = {}
+    for step in plan.steps:
+        with failing_as(f"The step {step.name}", step.path):
+            run = _run_python if step.language == "python" else _run_sql
+            frames[step.name] = run(spark, step, plan.parameters, table_of)
+            frames[step.name].createOrReplaceTempView(quoted(step.name))
+    return frames
+
+
+def check(rows: DataFrame, output: OutputPlan) -> int:
+    """The number of rows, if they pass the output's checks."""
+    nulls = [functions.count_if(column(name).isNull()) for name in output.not_null]
+    count, *null_counts = rows.agg(functions.count("*"), *nulls).collect()[0]
+    faults = [f"{name} is null in {n} rows" for name, n in zip(output.not_null, null_counts) if n]
+    if count < output.min_rows:
+        faults.append(f"it has {count} rows, and needs {output.min_rows}")
+    if output.unique:
+        groups = rows.groupBy(*map(column, output.unique)).agg(functions.count("*").alias("weft count"))
+        if repeated := groups.where(column("weft count") > 1).count():
+            faults.append(f"{repeated} values of {', '.join(output.unique)} are not unique")
+    if faults:
+        raise Failed(f"{output.dataset} fails its checks: {'; '.join(faults)}.")
+    return int(count)
+
+
+def quoted(name: str) -> str:
+    return ".".join(f"`{part}`" for part in name.split("."))
+
+
+def column(name: str) -> Column:
+    return functions.col("`{}`".format(name.replace("`", "``")))
+
+
+@contextmanager
+def failing_as(what: str, own_file: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Failed:
+        raise
+    except Exception as error:  # A Python step may raise anything.
+        # The cause comes first, before the JVM's stack and Spark's plan.
+        cause = re.split(r"\n\tat |\nJVM stacktrace|;\n", str(error))[0].strip()
+        cause = re.sub(r"^An error occurred while calling \S+\n: ", "", cause)
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == own_file
+        ]
+        place = f"{own_file}:{lines[-1]}: {type(error).__name__}: " if lines else ""
+        raise Failed(f"{what} failed: {place}{cause[:_LONGEST_ERROR]}") from error
+
+
+def _run_sql(
+    spark: SparkSession, step: StepPlan, parameters: dict[str, Any], table_of: Callable[[str], str]
+) -> DataFrame:
+    text = step.text
+    for name, start, end, alias in reversed(step.references):
+        if "." in name and table_of(name) != name:
+            # The alias keeps the query's `table.column` working.
+            keep_name = "" if alias else f" AS {quoted(name.partition('.')[2])}"
+            text = text[:start] + quoted(table_of(name)) + keep_name + text[end:]
+    return spark.sql(text, args=parameters)
+
+
+def _run_python(
+    spark: SparkSession, step: StepPlan, parameters: dict[str, Any], table_of: Callable[[str], str]
+) -> DataFrame:
+    # Under a name that no executor can import, its functions are sent to them whole.
+    namespace: dict[str, Any] = {"__name__": "__main__", "__file__": step.path}
+    exec(compile(step.text, step.path, "exec"), namespace)
+    function = next(value for name, value in reversed(namespace.items()) if name.lower() == step.name)
+    inputs = [spark.table(quoted(table_of(name) if "." in name else name)) for name, *_ in step.references]
+    result = function(*inputs, **{name: parameters[name] for name in step.parameters})
+    if not isinstance(result, DataFrame):
+        raise Failed(f"The step {step.name} returned {type(result).__name__}. Return a DataFrame.")
+    return result

@@ -1,0 +1,141 @@
+"""A workflow's unit tests: a folder each, with `input/`, `expected/` and perhaps `parameters.toml`."""
+
+import csv
+import io
+import json
+import re
+from collections import defaultdict
+from dataclasses import replace
+
+from hub.runtime.job import Case, Rows
+from hub.workflows.definition import Overrides, check_overrides, parse_toml
+from hub.workflows.faults import Fault
+from hub.workflows.layout import folder_of
+from hub.workflows.plans import plan_of
+from hub.workflows.project import Project
+from hub.workflows.sources import Files, text_of
+from hub.workflows.workflow import Workflow
+
+_ROWS_FILE = re.compile(r"(input|expected)/([^/]+)\.(csv|tsv|jsonl)", re.IGNORECASE)
+
+
+def read_cases(project: Project, workflow: Workflow, files: Files) -> list[Case]:
+    """Their faults go to the workflow's."""
+    prefix, by_case = f"{folder_of(workflow.name)}/tests/", defaultdict[str, list[str]](list)
+    for path in sorted(files):
+        if path.startswith(prefix) and "/" in path.removeprefix(prefix):
+            by_case[path.removeprefix(prefix).partition("/")[0]].append(path)
+    cases, is_sound = [], not workflow.faults
+    for name, paths in by_case.items() if is_sound else ():
+        with workflow.noting_faults():
+            cases.append(
+                _read_case(project, workflow, name, f"{prefix}{name}/", {path: files[path] for path in paths})
+            )
+    return cases
+
+
+def _read_case(project: Project, workflow: Workflow, name: str, folder: str, files: Files) -> Case:
+    plan = plan_of(replace(workflow, faults=[]), None)
+    inputs, expected = dict[str, Rows](), dict[str, Rows]()
+    for path, content in files.items():
+        within = path.removeprefix(folder)
+        if within == "parameters.toml":
+            overrides = parse_toml(Overrides, path, text := text_of(path, content))
+            check_overrides(path, text, overrides, plan.parameters)
+            plan = replace(plan, parameters=plan.parameters | overrides.parameters, settings=overrides.spark)
+        elif found := _ROWS_FILE.fullmatch(within):
+            subject, is_input = found[2].lower(), found[1].lower() == "input"
+            step = workflow.outputs.get(subject, subject).lower()
+            if subject not in workflow.inputs if is_input else step not in workflow.steps:
+                known = workflow.inputs if is_input else {*workflow.steps, *workflow.outputs}
+                what = "input" if is_input else "step or output"
+                raise Fault(
+                    path, 1, 1, f"the workflow has no such {what}. It has: {', '.join(sorted(known))}."
+                )
+            (inputs if is_input else expected)[subject if is_input else step] = read_rows(
+                path, text_of(path, content)
+            )
+        elif not within.lower().endswith(".md"):
+            raise Fault(
+                path, 1, 1, "rows go in input/ or expected/, as .csv, .tsv or .jsonl. Move or rename it."
+            )
+    if not expected:
+        raise Fault(min(files), 1, 1, "this test expects nothing. Add expected/STEP.csv.")
+    for dataset in sorted(workflow.inputs):
+        if dataset not in inputs:
+            raise Fault(min(files), 1, 1, f"this test has no rows for {dataset}. Add input/{dataset}.csv.")
+        if dataset not in project.pulled:
+            raise Fault(
+                inputs[dataset].path, 1, 1, f"the types of {dataset} are not known. Run `weft pull-schemas`."
+            )
+    return Case(
+        workflow.name,
+        name,
+        plan,
+        {dataset: (project.pulled[dataset], rows) for dataset, rows in inputs.items()},
+        expected,
+    )
+
+
+def read_rows(path: str, text: str) -> Rows:
+    """Values stay text here. Spark gives them their types."""
+    return _json_lines(path, text) if path.lower().endswith(".jsonl") else _delimited(path, text)
+
+
+def _delimited(path: str, text: str) -> Rows:
+    header = next((line for line in text.split("\n") if line.strip(" ,;\t|")), "")
+    separator = max(",;\t|", key=header.count)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        lines = [(reader.line_num, cells) for cells in reader if any(cell.strip() for cell in cells)]
+    except csv.Error as error:
+        raise Fault(path, reader.line_num, 1, f"{error}. Check its quotes.") from None
+    if not lines:
+        raise Fault(path, 1, 1, "it is empty. Its first line names the columns.")
+    (first, names), *rest = lines
+    columns = [name.strip().lower() for name in names]
+    while not columns[-1]:  # A spreadsheet may add separators at the ends of lines.
+        columns.pop()
+    if len(set(columns)) < len(columns) or not all(columns):
+        raise Fault(path, first, 1, "the first line must name each column once. Remove any title above it.")
+    for line, cells in rest:
+        if len(cells) < len(columns) or any(cells[len(columns) :]):
+            message = f"this line has {len(cells)} values, and the header on line {first} has {len(columns)}."
+            raise Fault(
+                path, line, 1, f"{message} Quote values that hold '{separator}', and remove any title."
+            )
+    return Rows(
+        path, columns, [(line, [cell or None for cell in cells[: len(columns)]]) for line, cells in rest]
+    )
+
+
+def _json_lines(path: str, text: str) -> Rows:
+    records = []
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            # As text, a decimal keeps its digits.
+            record = json.loads(line, parse_float=_Exact) if line.strip() else {}
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise Fault(
+                path, number, getattr(error, "colno", 1), "this line is not JSON. Put one object on each."
+            ) from None
+        if not isinstance(record, dict):
+            raise Fault(path, number, 1, "this line is not a JSON object. Put one on each.")
+        records += [(number, {key.lower(): value for key, value in record.items()})] if line.strip() else []
+    columns = list(dict.fromkeys(key for _, record in records for key in record))
+    return Rows(
+        path, columns, [(number, [_cell(record.get(key)) for key in columns]) for number, record in records]
+    )
+
+
+class _Exact(float):
+    text: str
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def _cell(value: object) -> str | None:
+    if isinstance(value, _Exact):
+        return value.text
+    return value if value is None or isinstance(value, str) else json.dumps(value)

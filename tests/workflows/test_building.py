@@ -1,0 +1,236 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pyspark
+import pytest
+
+from hub.runtime.job import Job
+from hub.runtime.runner import run_job
+from hub.workflows.artifact import build_artifact
+from hub.workflows.cases import read_cases
+from hub.workflows.plans import plan_of
+from hub.workflows.project import check, read_project
+from tests.support.hive import Fabric
+from tests.support.hubs import CHECKOUT
+from tests.support.repos import write_files
+
+W = "workflows/w"
+CLEAN = {
+    "schemas/shop.numbers.toml": '[columns]\nN = "int"\nday = "date"\nbox = "struct<w:int>"\ntags = "array<string>"\nlabel = "string"\n',
+    f"{W}/workflow.toml": '[parameters]\nleast = 1\n\n[outputs.total]\ndataset = "Shop.Total"\n',
+    f"{W}/steps/total.sql": "WITH Big AS (SELECT * FROM KEPT) SELECT sum(n) AS total FROM big -- é\n",
+    f"{W}/steps/kept.sql": "SELECT n, day, label\nFROM shop.numbers WHERE n > :least;\n",
+    f"{W}/config/prod.toml": "[parameters]\nleast = 5\n[spark]\nspark.sql.ansi.enabled = false\n",
+    f"{W}/tests/t/input/shop.numbers.csv": "n,day,label\n1,2031-04-09,a\n2,2031-04-09,Größe\n3,,\n",
+    f"{W}/tests/t/expected/kept.csv": "n,label\n2,Größe\n3,\n",
+}
+
+
+def built(changes=None):
+    files = {
+        path: text if isinstance(text, bytes) else text.encode()
+        for path, text in (CLEAN | (changes or {})).items()
+    }
+    project = check(read_project(files))
+    return (
+        project,
+        files,
+        [case for workflow in project.workflows.values() for case in read_cases(project, workflow, files)],
+    )
+
+
+def test_the_graph_is_read_from_the_code_and_a_fabric_overrides_parameters():
+    project, _, _ = built()
+    plan = plan_of(project.workflows["w"], "Prod")
+    assert project.faults == []
+    assert [step.name for step in plan.steps] == ["kept", "total"]
+    assert (plan.outputs[0].dataset, plan.parameters, plan.settings) == (
+        "shop.total",
+        {"least": 5},
+        {"spark.sql.ansi.enabled": "false"},
+    )
+    assert plan_of(project.workflows["w"], "test").parameters == {"least": 1}
+
+
+def test_files_saved_on_windows_give_the_same_artifact_and_tests():
+    clean, saved = (
+        built(),
+        built({path: "\ufeff" + text.replace("\n", "\r\n") for path, text in CLEAN.items()}),
+    )
+    assert build_artifact(*clean[:2]) == build_artifact(*saved[:2])
+    assert clean[2] == saved[2]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "fault"),
+    [
+        ("steps/kept.sql", "SELECT 1\nFROM WHERE", "steps/kept.sql:2:6: syntax error"),
+        ("steps/kept.sql", "SELECT 'open", "steps/kept.sql:1:13: a quote"),
+        ("steps/kept.sql", "DROP TABLE shop.numbers", "steps/kept.sql:1:1: a step is one SELECT"),
+        ("steps/kept.sql", "SELECT 1; SELECT 2", "steps/kept.sql:1:1: a step is one SELECT"),
+        ("steps/kept.sql", "SELECT *\n  FROM orders", "steps/kept.sql:2:8: there is no step 'orders'"),
+        (
+            "steps/kept.sql",
+            "SELECT * FROM shop.nothing",
+            "steps/kept.sql:1:15: there is no dataset shop.nothing",
+        ),
+        (
+            "steps/kept.sql",
+            "SELECT n,\n  lable FROM shop.numbers",
+            "steps/kept.sql:2:3: there is no column 'lable'. Did you mean 'label'?",
+        ),
+        (
+            "steps/kept.sql",
+            "SELECT x.n, x.m FROM shop.numbers x",
+            "steps/kept.sql:1:13: there is no column 'x.m'",
+        ),
+        ("steps/kept.sql", "SELECT day FROM shop.numbers", "steps/total.sql:1:45: there is no column 'n'"),
+        ("steps/kept.sql", "SELECT 1 n WHERE EXISTS (SELECT * FROM total)", "cycle"),
+        ("steps/kept.sql", "SELECT :other AS n", "steps/kept.sql:1:8: the parameter 'other'"),
+        ("steps/kept.sql", "SELECT 'é'".encode("latin-1"), "steps/kept.sql:1:9: this is not UTF-8"),
+        ("steps/a-b.sql", "SELECT 1", "steps/a-b.sql:1:1: a step's name"),
+        ("steps/py.py", "def py(:", "steps/py.py:1:8:"),
+        ("steps/py.py", "# é\ndef py(kept, gone): ...", "steps/py.py:2:14: there is no step 'gone'"),
+        ("workflow.toml", "\n[outputs", "workflow.toml:2:9:"),
+        (
+            "workflow.toml",
+            '[outputs.total]\ndataset = "a.b"\nmode = "apend"',
+            "workflow.toml:3:1: outputs.total.mode",
+        ),
+        (
+            "workflow.toml",
+            '[parameters]\nleast = 1\n[outputs.x]\ndataset = "a.b"',
+            "workflow.toml:3:10: the output 'x' is not a step",
+        ),
+        (
+            "workflow.toml",
+            '[parameters]\nleast = 1\n[outputs.total]\ndataset = "a.b"\npartition_by = ["k"]',
+            "workflow.toml:5:18: the step total has no column 'k'",
+        ),
+        ("config/prod.toml", '[parameters]\nleast = "1"', "config/prod.toml:2:1: 'least' is of type str"),
+        ("config/prod.toml", "[parameters]\nlest = 1", "config/prod.toml:2:1: 'lest'"),
+        (
+            "../x/workflow.toml",
+            '[outputs.s]\ndataset = "shop.total"',
+            "workflows/x/workflow.toml:2:1: the workflow w also writes",
+        ),
+        ("tests/t/expected/kept.csv", "Kept rows\nn,label\n2,a\n", None),
+        ("tests/t/expected/kept.csv", "n,label\n2,a,b\n", "expected/kept.csv:2:1: this line has 3 values"),
+        ("tests/t/expected/other.csv", "n\n", "expected/other.csv:1:1: the workflow has no such step"),
+    ],
+)
+def test_a_fault_names_its_file_line_column_and_cause(path, content, fault):
+    project, _, _ = built({os.path.normpath(f"{W}/{path}"): content})
+    assert (fault or "remove any title") in "\n".join(map(str, project.faults))
+
+
+VALID = [
+    "SELECT box.w AS n, n * 2 AS twice, twice + 1 AS more FROM shop.numbers",
+    "SELECT n, tag, transform(tags, x -> upper(x)) AS loud FROM shop.numbers LATERAL VIEW explode(tags) t AS tag",
+    "SELECT n, col FROM (SELECT n, explode(tags) FROM shop.numbers)",
+    "SELECT id AS n FROM range(3) UNION ALL SELECT col1 FROM VALUES (1)",
+    "SELECT a AS n FROM (SELECT n, label FROM shop.numbers) PIVOT (sum(n) FOR label IN ('a'))",
+    "SELECT parse_json(label):size AS v, current_date, numbers.n FROM shop.numbers ORDER BY ALL",
+    "SELECT count(*) AS n FROM shop.numbers GROUP BY ALL HAVING n > 0",
+    "SELECT n, timestampdiff(DAY, day, day) AS d, extract(YEAR FROM day) AS y FROM shop.numbers",
+]
+
+
+@pytest.mark.parametrize("sql", VALID)
+def test_what_spark_takes_the_build_takes(spark, sql):
+    project, _, (case,) = built({f"{W}/steps/kept.sql": sql, f"{W}/tests/t/expected/kept.csv": "n\n"})
+    assert project.faults == []
+    assert "failed" not in (run_job(spark, Job(cases=[case])).verdicts[0].failure or "")
+
+
+@pytest.mark.parametrize(
+    ("path", "rows", "failure"),
+    [
+        ("expected/kept.csv", 'N ; Label;\n\n3;;\n;;\n2;"Größe";\n', None),
+        ("input/shop.numbers.csv", "n\tlabel\n2\tGröße\n3\t\n", None),
+        (
+            "expected/kept.csv",
+            "n,label\n2,Grösse\n3,\n",
+            "1 rows missing (-), 1 unexpected (+).\n     n  label\n  -  2  Grösse\n  +  2  Größe",
+        ),
+        ("expected/kept.csv", "n,label\n2,Größe\n3,null\n", "-  3  'null'\n  +  3  null"),
+        ("expected/kept.csv", "n\n2\n2\n3\n", "1 rows missing"),
+        (
+            "input/shop.numbers.csv",
+            "n,day\n2,09/04/2031\n",
+            "shop.numbers.csv:2: '09/04/2031' does not fit day date. Write dates as",
+        ),
+        ("input/shop.numbers.csv", "n\n2.5\n", "'2.5' does not fit n int"),
+        ("expected/total.jsonl", '{"total": 5}\n', None),
+    ],
+)
+def test_rows_are_compared_by_value_and_a_misfit_is_named(spark, path, rows, failure):
+    _, _, cases = built({f"{W}/tests/t/{path}": rows})
+    (verdict,) = run_job(spark, Job(cases=cases)).verdicts
+    assert verdict.failure is None if failure is None else failure in verdict.failure
+
+
+def test_a_new_project_builds_and_its_test_passes_until_it_is_broken(new_hub, tmp_path):
+    offline = new_hub()
+    assert offline.cli("init", tmp_path).returncode == 0
+    assert "ALREADY_EXISTS" in offline.cli("init", tmp_path).stderr
+    assert offline.cli("build", cwd=tmp_path, JAVA_HOME="/nowhere").returncode == 0
+    tests = tmp_path / "workflows/totals/tests"
+    shutil.copytree(tests / "adds_up_amounts", tests / "wrong")
+    write_files(tests, {"wrong/expected/totals.csv": "name,total\n<a>,3\n"})
+    done = offline.cli("test", "--junit", "out/junit.xml", cwd=tmp_path)
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (1, "1 passed, 1 failed")
+    (failure,) = ElementTree.parse(tmp_path / "out/junit.xml").iterfind(
+        "testsuite/testcase[@name='wrong']/failure"
+    )
+    assert "-  <a>" in failure.text
+
+    write_files(tmp_path, {"workflows/totals/steps/totals.sql": "SELECT nme FROM sample.events"})
+    broken = offline.cli("build", "--json", cwd=tmp_path)
+    assert (broken.returncode, json.loads(broken.stdout)["faults"][0]["column"]) == (1, 8)
+
+
+def test_spark_submit_runs_the_artifact_where_weft_is_not_installed(hub, tmp_path):
+    project = shutil.copytree(CHECKOUT / "examples/shop", tmp_path / "project")
+    shutil.rmtree(project / "workflows")
+    udf = "from pyspark.sql.functions import udf\nimport shared\n\ndef out(rows):\n    return rows.select(udf(shared.shout)('word').alias('loud'))"
+    write_files(project, {
+        "workflows/w/workflow.toml": '[parameters]\nword = "a"\n[outputs.out]\ndataset = "built.out"\nchecks = { min_rows = 1 }',
+        "workflows/w/steps/rows.sql": "SELECT :word AS word WHERE :word = 'b'",
+        "workflows/w/steps/out.py": udf,
+        "lib/shared.py": "def shout(text):\n    return text.upper()",
+    })  # fmt: skip
+    assert hub.cli("build", cwd=project).returncode == 0
+
+    fabric, bare = Fabric(hub), tmp_path / "python"
+    # Without its site-packages, this Python has neither Weft nor anything else.
+    bare.write_text(f'#!/bin/sh\nexec "{sys.executable}" -S "$@"\n')
+    bare.chmod(0o755)
+    home = Path(pyspark.__file__).parent
+    settings = {
+        "spark.hadoop.hive.metastore.uris": fabric.uri,
+        "spark.ui.enabled": "false",
+        "spark.driver.host": "127.0.0.1",
+    }
+    command = [
+        home / "bin/spark-submit",
+        "--master",
+        "local[1]",
+        *(f"--conf={key}={value}" for key, value in settings.items()),
+    ]
+    environment = os.environ | {
+        "SPARK_HOME": str(home),
+        "PYSPARK_PYTHON": str(bare),
+        "SPARK_LOCAL_IP": "127.0.0.1",
+    }
+    arguments = [project / "dist/workflows.py", "w", "--fabric", "any", "--param", "word=b"]
+    done = subprocess.run(
+        [*command, *arguments], env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=300
+    )
+    assert '{"built.out": 1}' in done.stdout, done.stdout[-2000:] + done.stderr[-2000:]
+    assert fabric.find("built.out")["columns"] == [{"name": "loud", "type": "string"}]
