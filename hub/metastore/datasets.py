@@ -70,8 +70,14 @@ async def claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> 
     else:
         dataset, is_new = await store.find_or_create(tx, Kind.DATASET, name, schema.id)
     held = await gate.held(tx, (Privilege.CREATE, Privilege.WRITE), dataset.id, fabric_id)
-    # Spark overwrites by dropping and creating, which `write` must be enough for.
-    if Privilege.CREATE not in held and (is_new or Privilege.WRITE not in held):
+    if is_new:
+        may_create = Privilege.CREATE in held  # It has no grants but those that it inherits.
+    else:
+        # Spark overwrites by dropping and creating, which `write` must be enough for.
+        may_create = Privilege.WRITE in held or (
+            Privilege.CREATE in held and bool(await gate.held(tx, (Privilege.CREATE,), schema.id, fabric_id))
+        )
+    if not may_create:
         raise gate.refusal(tx, Privilege.CREATE, f"{schema} on this fabric")
     if not is_new and await store.find(tx, Kind.PHYSICAL_DATASET, name, fabric_id):
         raise AlreadyExists(f"The table {quoted(name)} already exists. Drop it, or choose another name.")

@@ -74,6 +74,8 @@ def _sql_step(name: str, path: str, text: str) -> Step:
         ]
         if len(statements) != 1 or not isinstance(statements[0], exp.Query | exp.Values):
             raise Fault(path, 1, 1, "a step is one SELECT. Outputs are declared in workflow.toml.")
+        if any(not select.expressions for select in statements[0].find_all(exp.Select)):
+            raise Fault.at(path, text, len(text.rstrip()), "a SELECT has no columns.")
         query = normalize_identifiers(statements[0], dialect=DIALECT)
         tables = tables_read(query)
     except ParseError as error:

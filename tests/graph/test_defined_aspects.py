@@ -160,7 +160,7 @@ DOUBLING = {f"n{n}": {"allOf": [{"$ref": f"#/$defs/n{n + 1}"}] * 2} for n in ran
     [
         ({"pattern": "^(a+)+$"}, "a" * 60 + "!", "LIMIT"),
         ({"patternProperties": {"^(a+)+$": {}}}, {"a" * 60 + "!": 1}, "LIMIT"),
-        ({"$defs": DOUBLING, "$ref": "#/$defs/n0"}, 1, "LIMIT"),
+        ({"$defs": DOUBLING, "if": {"type": "integer"}, "then": {"$ref": "#/$defs/n0"}}, 1, "LIMIT"),
         ({"if": {"type": "integer"}, "then": {"$ref": "#"}}, 1, "INVALID"),
     ],
     ids=range(4),

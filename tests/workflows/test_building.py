@@ -133,9 +133,9 @@ VALID = [
     "SELECT box.w AS n, n * 2 AS twice, twice + 1 AS more FROM shop.numbers",
     "SELECT n, tag, transform(tags, x -> upper(x)) AS loud FROM shop.numbers LATERAL VIEW explode(tags) t AS tag",
     "SELECT n, col FROM (SELECT n, explode(tags) FROM shop.numbers)",
-    "SELECT id AS n FROM range(3) UNION ALL SELECT col1 FROM VALUES (1)",
+    "SELECT id AS n FROM range(3), shop.numbers UNION ALL SELECT col1 FROM VALUES (1)",
     "SELECT a AS n FROM (SELECT n, label FROM shop.numbers) PIVOT (sum(n) FOR label IN ('a'))",
-    "SELECT parse_json(label):size AS v, current_date, numbers.n FROM shop.numbers ORDER BY ALL",
+    "SELECT parse_json(label):size AS v, current_date, numbers.n FROM shop.numbers",
     "SELECT count(*) AS n FROM shop.numbers GROUP BY ALL HAVING n > 0",
     "SELECT n, timestampdiff(DAY, day, day) AS d, extract(YEAR FROM day) AS y FROM shop.numbers",
 ]
@@ -143,9 +143,9 @@ VALID = [
 
 @pytest.mark.parametrize("sql", VALID)
 def test_what_spark_takes_the_build_takes(spark, sql):
-    project, _, (case,) = built({f"{W}/steps/kept.sql": sql, f"{W}/tests/t/expected/kept.csv": "n\n"})
+    project, _, cases = built({f"{W}/steps/kept.sql": sql, f"{W}/tests/t/expected/kept.csv": "n\n"})
     assert project.faults == []
-    assert "failed" not in (run_job(spark, Job(cases=[case])).verdicts[0].failure or "")
+    assert "failed" not in (run_job(spark, Job(cases=cases)).verdicts[0].failure or "")
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def test_after_runs_spark_can_still_overwrite_and_drop_the_table(spark, spark_fa
 def test_an_insert_from_a_session_that_missed_the_switch_fails_instead_of_vanishing(spark, output):
     run(spark, {output: "SELECT 1 AS a"})
     assert rows(spark, output) == [(1,)]
-    run(spark, {output: "SELECT 2 AS a"})
+    run(spark.newSession(), {output: "SELECT 2 AS a"})
     with pytest.raises(Exception, match="_temporary"):
         spark.sql(f"INSERT INTO {output} VALUES (3)")
     assert rows(spark, output) == [(2,)]
