@@ -2,6 +2,7 @@
 
 import pygit2
 
+from hub.errors import LimitExceeded
 from hub.gitstore.repository import Repository, changed_subfolders, entry_id, subfolders
 from hub.workflows.faults import Fault
 from hub.workflows.layout import SCHEMAS, WORKFLOWS, folder_of
@@ -21,7 +22,9 @@ def project_at(repository: Repository, commit: pygit2.Commit, only: set[str] | N
     return read_project(repository.contents(commit, [SCHEMAS, *paths]))
 
 
-def new_faults(repository: Repository, old: pygit2.Commit | None, new: pygit2.Commit) -> list[Fault]:
+def new_faults(
+    repository: Repository, old: pygit2.Commit | None, new: pygit2.Commit, most: int | None
+) -> list[Fault]:
     """Those of the workflows that changed, so that one broken workflow does not hold up the others."""
     old_tree = old.tree if old else None
     has_new_schemas = entry_id(old_tree, SCHEMAS) != entry_id(new.tree, SCHEMAS)
@@ -32,6 +35,8 @@ def new_faults(repository: Repository, old: pygit2.Commit | None, new: pygit2.Co
     )
     if not changed and not has_new_schemas:
         return []
+    if most is not None and len(changed) > most:
+        raise LimitExceeded(f"This changes more than {most} workflows")
     project = project_at(repository, new, changed)
     # Of two that write one dataset, the later gets the fault.
     project.workflows = dict(sorted(project.workflows.items(), key=lambda item: item[0] in changed))

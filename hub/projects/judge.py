@@ -21,6 +21,8 @@ from hub.gitstore.transfer import NO_OBJECT, RefUpdate
 from hub.projects import checking
 
 _MOST_FAULTS = 20
+# Advice alone is not worth making a push wait for minutes.
+_MOST_WORKFLOWS_CHECKED = 100
 _MOST_BRANCHES_CHECKED = 10
 # Git would show other content for a replaced commit than the hub has indexed. The rest are the hub's own.
 _RESERVED = ("refs/replace/", "refs/weft/")
@@ -77,7 +79,7 @@ async def judge(
             elif (is_binding := is_default and policy.refuse_faults) or (
                 tell_faults and number < _MOST_BRANCHES_CHECKED
             ):
-                faults = _faults(repository, update)
+                faults = _faults(repository, update, None if is_binding else _MOST_WORKFLOWS_CHECKED)
                 verdict.faults += faults
                 if faults and is_binding:
                     verdict.refusals.append(
@@ -97,16 +99,18 @@ async def _is_among(tx: Transaction, principals: list[str]) -> bool:
     return not own.isdisjoint(map(UUID, principals))
 
 
-def _faults(repository: Repository, update: RefUpdate) -> list[str]:
+def _faults(repository: Repository, update: RefUpdate, most: int | None) -> list[str]:
     new = repository.resolve(update.new) if update.ref.startswith(BRANCHES) else None
     try:
         found = (
-            checking.new_faults(repository, repository.resolve(update.old) or repository.resolve(None), new)
+            checking.new_faults(
+                repository, repository.resolve(update.old) or repository.resolve(None), new, most
+            )
             if new
             else []
         )
     except LimitExceeded:
-        return ["The workflows are too large for the hub to check."]
+        return ["The workflows are too many or too large for the hub to check. Run `weft build`."]
     return [" ".join(str(fault).split())[:500] for fault in found]
 
 

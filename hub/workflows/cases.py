@@ -83,9 +83,13 @@ def read_rows(path: str, text: str) -> Rows:
 
 
 def _delimited(path: str, text: str) -> Rows:
-    header = next((line for line in text.split("\n") if line.strip(" ,;\t|")), "")
+    header = next((line for line in text.splitlines() if line.strip(" ,;\t|")), "")
     separator = max(",;\t|", key=header.count)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    # Spaces that line up the columns are no part of a value, unless they are in quotes.
+    text = re.sub(rf'("[^"]*+")|(?<! ) ++(?=[{separator}\n]|\Z)', r"\1", text)
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True
+    )
     try:
         lines = [(reader.line_num, cells) for cells in reader if any(cell.strip() for cell in cells)]
     except csv.Error as error:

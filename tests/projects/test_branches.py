@@ -97,6 +97,16 @@ def test_a_push_prints_faults_and_a_policy_can_refuse_them(admin, project):
             attempt()
 
 
+def test_a_push_of_many_workflows_is_checked_only_under_a_policy(admin, project):
+    clone = project.clone(branch="main")
+    commit(clone, {f"workflows/w{n}/workflow.toml": "[" for n in range(101)})
+    assert "Run `weft build`" in git(clone, "push", "origin", "main", check=False).stderr
+    put(admin, project.id, "policy", {"refuseFaults": True})
+    commit(clone, {f"workflows/w{n}/workflow.toml": "[[" for n in range(101)})
+    refused = git(clone, "push", "origin", "main", check=False)
+    assert refused.returncode and "workflows/w0/workflow.toml:1:" in refused.stderr
+
+
 def test_a_policy_limits_who_updates_the_default_branch(hub, admin, project):
     project.save(SOUND)
     listed, other = (user_with(hub, ("write", project.id)) for _ in range(2))

@@ -12,7 +12,7 @@ import pytest
 from hub.runtime.job import Job
 from hub.runtime.runner import run_job
 from hub.workflows.artifact import build_artifact
-from hub.workflows.cases import read_cases
+from hub.workflows.cases import read_cases, read_rows
 from hub.workflows.plans import plan_of
 from hub.workflows.project import check, read_project
 from tests.support.hive import Fabric
@@ -127,6 +127,12 @@ def test_files_saved_on_windows_give_the_same_artifact_and_tests():
 def test_a_fault_names_its_file_line_column_and_cause(path, content, fault):
     project, _, _ = built({os.path.normpath(f"{W}/{path}"): content})
     assert (fault or "remove any title") in "\n".join(map(str, project.faults))
+
+
+@pytest.mark.parametrize("text", ['a,b\rx,"y "\r', 'a ; b\nx ; "y "  \n', 'a\tb\n\nx  \t"y "'])
+def test_line_ends_and_padding_do_not_change_test_rows(text):
+    rows = read_rows("rows.csv", text)
+    assert (rows.columns, [values for _, values in rows.lines]) == (["a", "b"], [["x", "y "]])
 
 
 VALID = [
