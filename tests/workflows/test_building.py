@@ -15,7 +15,7 @@ from hub.workflows.artifact import build_artifact
 from hub.workflows.cases import read_cases, read_rows
 from hub.workflows.plans import plan_of
 from hub.workflows.project import check, read_project
-from tests.support.hive import Fabric
+from tests.support.hive import Fabric, folder
 from tests.support.hubs import CHECKOUT
 from tests.support.repos import write_files
 
@@ -201,14 +201,25 @@ def test_a_new_project_builds_and_its_test_passes_until_it_is_broken(new_hub, tm
     assert (broken.returncode, json.loads(broken.stdout)["faults"][0]["column"]) == (1, 8)
 
 
-def test_spark_submit_runs_the_artifact_where_weft_is_not_installed(hub, tmp_path):
+SHOUT_OR_DIE = """
+import os
+from pyspark.sql.functions import udf
+import shared
+
+def out(rows):
+    own_run = os.getpgrp()
+    shout = udf(lambda word: os.killpg(own_run, 9) if word == "die" else shared.shout(word))
+    return rows.select(shout("word").alias("loud"))
+"""
+
+
+def test_spark_submit_runs_the_artifact_without_weft_and_a_killed_run_keeps_the_old_rows(hub, tmp_path):
     project = shutil.copytree(CHECKOUT / "examples/shop", tmp_path / "project")
     shutil.rmtree(project / "workflows")
-    udf = "from pyspark.sql.functions import udf\nimport shared\n\ndef out(rows):\n    return rows.select(udf(shared.shout)('word').alias('loud'))"
     write_files(project, {
         "workflows/w/workflow.toml": '[parameters]\nword = "a"\n[outputs.out]\ndataset = "built.out"\nchecks = { min_rows = 1 }',
-        "workflows/w/steps/rows.sql": "SELECT :word AS word WHERE :word = 'b'",
-        "workflows/w/steps/out.py": udf,
+        "workflows/w/steps/rows.sql": "SELECT :word AS word WHERE :word != 'a'",
+        "workflows/w/steps/out.py": SHOUT_OR_DIE,
         "lib/shared.py": "def shout(text):\n    return text.upper()",
     })  # fmt: skip
     assert hub.cli("build", cwd=project).returncode == 0
@@ -234,9 +245,25 @@ def test_spark_submit_runs_the_artifact_where_weft_is_not_installed(hub, tmp_pat
         "PYSPARK_PYTHON": str(bare),
         "SPARK_LOCAL_IP": "127.0.0.1",
     }
-    arguments = [project / "dist/workflows.py", "w", "--fabric", "any", "--param", "word=b"]
-    done = subprocess.run(
-        [*command, *arguments], env=environment, cwd=tmp_path, capture_output=True, text=True, timeout=300
-    )
+
+    def submit(word):
+        arguments = [project / "dist/workflows.py", "w", "--fabric", "any", "--param", f"word={word}"]
+        return subprocess.run(
+            [*command, *arguments],
+            env=environment,
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            start_new_session=True,
+        )
+
+    done = submit("b")
     assert '{"built.out": 1}' in done.stdout, done.stdout[-2000:] + done.stderr[-2000:]
-    assert fabric.find("built.out")["columns"] == [{"name": "loud", "type": "string"}]
+    written = fabric.find("built.out")
+    assert written["columns"] == [{"name": "loud", "type": "string"}]
+    files = sorted(folder(written["hiveMetastore"]["location"]).glob("*.parquet"))
+
+    assert submit("die").returncode == -9
+    assert fabric.find("built.out") == written
+    assert files and all(file.exists() for file in files)
