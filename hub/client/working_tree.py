@@ -9,8 +9,8 @@ from hub.errors import AlreadyExists, NotFound, Unavailable
 from hub.runtime.job import Case
 from hub.settings import bundled
 from hub.workflows.artifact import shared_modules, zipped
-from hub.workflows.cases import read_cases
 from hub.workflows.layout import schema_file
+from hub.workflows.plans import cases_of
 from hub.workflows.project import Project, check, read_project
 from hub.workflows.sources import Files, find_root, read_working_tree
 
@@ -32,7 +32,7 @@ class WorkingTree:
         files = read_working_tree(root)
         project = check(read_project(files))
         cases = [
-            case for workflow in project.workflows.values() for case in read_cases(project, workflow, files)
+            case for workflow in project.workflows.values() for case in cases_of(project, workflow, files)
         ]
         return cls(root, files, project, cases)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import FileMode, Option, RepositoryOpenFlag
 
-from hub.errors import Conflict, LimitExceeded, NotFound, Unavailable, quoted
+from hub.errors import Conflict, Invalid, LimitExceeded, NotFound, Unavailable, quoted
 
 # libgit2 otherwise acknowledges a commit that a power cut can lose.
 pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
@@ -69,13 +69,20 @@ class Repository:
             return None
         # A full id comes first, so that no branch can pose as a commit.
         names = [] if re.fullmatch("[0-9a-f]{40}", ref) else [BRANCHES + ref, TAGS + ref]
-        for name in [ref, *names] if ref == "HEAD" or ref.startswith("refs/") else names:
+        found = []
+        for name in [ref] if ref == "HEAD" or ref.startswith("refs/") else names:
             with suppress(KeyError, ValueError, OSError, pygit2.GitError):
-                return self.git.references[name].peel(pygit2.Commit)
-        if re.fullmatch("[0-9a-fA-F]{4,40}", ref):
+                found.append(self.git.references[name].peel(pygit2.Commit))
+        # A name as short as `2031` is no hash if it is a ref.
+        if re.fullmatch("[0-9a-fA-F]{4,40}", ref) and (len(ref) >= 7 or not found):
             with suppress(KeyError, ValueError, pygit2.GitError):
-                return self.git[ref].peel(pygit2.Commit)
-        return None
+                found.append(self.git[ref].peel(pygit2.Commit))
+        # Else whoever may push a branch could choose what a deploy of a tag pins.
+        if len({commit.id for commit in found}) > 1:
+            raise Invalid(
+                f"{quoted(ref)} names two commits. Write {BRANCHES}{ref}, {TAGS}{ref} or a full hash."
+            )
+        return found[0] if found else None
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return older == newer or self.git.descendant_of(newer, older)

@@ -4,41 +4,75 @@ import pygit2
 
 from hub.errors import LimitExceeded
 from hub.gitstore.repository import Repository, changed_subfolders, entry_id, subfolders
+from hub.workflows.cases import read_cases
 from hub.workflows.faults import Fault
-from hub.workflows.layout import SCHEMAS, WORKFLOWS, folder_of
+from hub.workflows.layout import SCHEMAS, SHARED_MODULES, WORKFLOWS, folder_of
 from hub.workflows.project import Project, check, read_project
+from hub.workflows.sources import Files
 
 
-def project_at(repository: Repository, commit: pygit2.Commit, only: set[str] | None = None) -> Project:
-    """With `only`, the other workflows are read just far enough to know what they write."""
-    names = subfolders(commit.tree, WORKFLOWS)
-    paths = [f"{folder_of(name)}/workflow.toml" for name in names]
-    paths += [
-        f"{folder_of(name)}/{part}"
-        for name in names
-        if only is None or name in only
-        for part in ("steps", "config")
-    ]
-    return read_project(repository.contents(commit, [SCHEMAS, *paths]))
+def project_at(repository: Repository, commit: pygit2.Commit) -> Project:
+    return read_project(_sources(repository, commit))
 
 
 def new_faults(
     repository: Repository, old: pygit2.Commit | None, new: pygit2.Commit, most: int | None
 ) -> list[Fault]:
-    """Those of the workflows that changed, so that one broken workflow does not hold up the others."""
+    """All of what changed, and the new ones of its neighbours. So one broken workflow holds up no other."""
     old_tree = old.tree if old else None
-    has_new_schemas = entry_id(old_tree, SCHEMAS) != entry_id(new.tree, SCHEMAS)
-    changed = (
-        set(subfolders(new.tree, WORKFLOWS))
-        if has_new_schemas
-        else changed_subfolders(old_tree, new.tree, WORKFLOWS)
-    )
-    if not changed and not has_new_schemas:
+    shared = [top for top in (SCHEMAS, SHARED_MODULES) if entry_id(old_tree, top) != entry_id(new.tree, top)]
+    changed = changed_subfolders(old_tree, new.tree, WORKFLOWS)
+    if SCHEMAS in shared:
+        changed |= set(subfolders(new.tree, WORKFLOWS))
+    if not changed and not shared:
         return []
     if most is not None and len(changed) > most:
-        raise LimitExceeded(f"This changes more than {most} workflows")
-    project = project_at(repository, new, changed)
+        raise LimitExceeded(f"This changes more than {most} workflows.")
+    files, old_files = _sources(repository, new), _sources(repository, old) if old else {}
+    near = (_neighbours(files, changed) | _neighbours(old_files, changed)) - changed
+    project = _read(files, changed | near)
     # Of two that write one dataset, the later gets the fault.
     project.workflows = dict(sorted(project.workflows.items(), key=lambda item: item[0] in changed))
-    touched = tuple(f"{folder_of(name)}/" for name in changed) + ((f"{SCHEMAS}/",) if has_new_schemas else ())
-    return [fault for fault in check(project).faults if fault.path.startswith(touched)]
+    check(project)
+    for name in changed & project.workflows.keys():
+        read_cases(project, project.workflows[name], repository.contents(new, [f"{folder_of(name)}/tests"]))
+    touched = tuple(f"{folder}/" for folder in (*map(folder_of, changed), *shared))
+    caused = [fault for fault in project.faults if _workflow_of(fault.path) in near]
+    before = set(map(str, check(_read(old_files, changed | near)).faults)) if caused else set()
+    return [fault for fault in project.faults if fault.path.startswith(touched)] + [
+        fault for fault in caused if str(fault) not in before
+    ]
+
+
+def _sources(repository: Repository, commit: pygit2.Commit) -> Files:
+    folders = map(folder_of, subfolders(commit.tree, WORKFLOWS))
+    paths = [f"{folder}/{part}" for folder in folders for part in ("workflow.toml", "steps", "config")]
+    return repository.contents(commit, [SCHEMAS, SHARED_MODULES, *paths])
+
+
+def _workflow_of(path: str) -> str | None:
+    return path.split("/")[1] if path.startswith(f"{WORKFLOWS}/") else None
+
+
+def _read(files: Files, names: set[str]) -> Project:
+    """The other workflows are read just far enough to know what they write."""
+    wanted = (
+        path
+        for path in files
+        if _workflow_of(path) in names or not _workflow_of(path) or path.endswith("/workflow.toml")
+    )
+    return read_project({path: files[path] for path in wanted})
+
+
+def _neighbours(files: Files, names: set[str]) -> set[str]:
+    """Those that mention a dataset that these read or write. Searching is far cheaper than parsing."""
+    own = read_project({path: content for path, content in files.items() if _workflow_of(path) in names})
+    written, read = (
+        {name.partition(".")[2].encode() for name in datasets} for datasets in (own.outputs, own.inputs)
+    )
+    return {
+        name
+        for path, content in files.items()
+        if (name := _workflow_of(path))
+        and any(table in content.lower() for table in (read if path.endswith(".toml") else written))
+    }

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 
 import pygit2
+from pygit2.enums import SortMode
 
 from hub.aspects import registry
 from hub.aspects.versioned import VersionedAspect
@@ -14,6 +16,8 @@ from hub.workflows.layout import WORKFLOWS, folder_of
 
 # The versioned aspects that changed, each with its new document or None if its files are gone.
 AspectChanges = dict[str, VersionedAspect | None]
+
+_MOST_COMMITS_FOLLOWED = 500
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,33 @@ def survey(
         project=changes(Kind.PROJECT, project_name),
         workflows={name: changes(Kind.WORKFLOW, name) for name in names if name in now or name in drafts},
         removed=[name for name in names if name not in now and name not in drafts],
-        renamed=_renames(repository, seen, tip, before - now, now - before) if seen and tip else {},
+        renamed=_renames_on_the_way(repository, seen, tip, before - now, now - before)
+        if seen and tip
+        else {},
     )
 
 
 def _has(tree: pygit2.Tree | None, workflow: str) -> bool:
     return isinstance(entry(tree, folder_of(workflow)), pygit2.Tree)
+
+
+def _renames_on_the_way(
+    repository: Repository, old: pygit2.Commit, new: pygit2.Commit, gone: set[str], added: set[str]
+) -> dict[str, str]:
+    """A folder may be moved in one commit and rewritten in the next."""
+    renamed = _renames(repository, old, new, gone, added)
+    lost, unclaimed = {name: name for name in gone - renamed.keys()}, added - set(renamed.values())
+    if not lost or not unclaimed:
+        return renamed
+    commits = repository.git.walk(new.id, SortMode.TOPOLOGICAL | SortMode.REVERSE)
+    commits.hide(old.id)
+    for commit in islice((commit for commit in commits if len(commit.parents) == 1), _MOST_COMMITS_FOLLOWED):
+        before, now = (set(subfolders(one.tree, WORKFLOWS)) for one in (commit.parents[0], commit))
+        moved = _renames(repository, commit.parents[0], commit, before - now, now - before)
+        lost = {was: moved.get(name, name) for was, name in lost.items()}
+    return renamed | {
+        was: name for name, was in {name: was for was, name in lost.items() if name in unclaimed}.items()
+    }
 
 
 def _renames(

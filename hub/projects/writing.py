@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import pygit2
+
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.aspects.versioned import VersionedAspect
@@ -10,7 +12,7 @@ from hub.catalog import aspects
 from hub.entities import store
 from hub.entities.session import Session, Transaction
 from hub.entities.store import Entity
-from hub.errors import AlreadyExists, Forbidden, NotFound, quoted
+from hub.errors import AlreadyExists, Conflict, Forbidden, NotFound, quoted
 from hub.gitstore import edits
 from hub.gitstore.edits import Changes
 from hub.gitstore.repository import BRANCHES, Commit, Repository, summarize
@@ -140,6 +142,8 @@ async def _commit(
         if tip is None and to.branch and ref != repository.default_ref:
             raise NotFound(f"There is no branch {quoted(to.branch)}. Make it with createBranch.")
         parent = tip or repository.resolve(None)
+        if is_for_review and tip:
+            parent = _caught_up(repository, tip, ref, tx.caller.name)
         changes = edit(repository, to.base or (str(parent.id) if parent else None))
         return (
             ref,
@@ -150,6 +154,17 @@ async def _commit(
     ref, old, made = await projects.use(project.id, build)
     await _move(projects, tx, project, ref, old, made.id)
     return made
+
+
+def _caught_up(repository: Repository, tip: pygit2.Commit, ref: str, author: str) -> pygit2.Commit:
+    """The caller sees the default branch, and so expects to edit what it has."""
+    merged = edits.merge(repository, tip, repository.require(None), "Merge the default branch", author)
+    if isinstance(merged, list):
+        branch = ref.removeprefix(BRANCHES)
+        raise Conflict(
+            f"Your branch {branch} conflicts with the default one in {', '.join(merged)}. Merge or delete it."
+        )
+    return repository.require(merged.id)
 
 
 async def _move(

@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
+import json
 import time
 from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from pyspark.sql import Column, DataFrame, SparkSession, functions
-from pyspark.sql.types import ArrayType, DataType, DateType, DecimalType, MapType, StructType, TimestampType
+from pyspark.sql.types import (
+    ArrayType,
+    DataType,
+    DateType,
+    DecimalType,
+    MapType,
+    NullType,
+    StructType,
+    TimestampType,
+)
 
 from hub.runtime.job import Case, Failed, Rows, Verdict
 from hub.runtime.steps import check, column, evaluate, failing_as
 
+_NESTED = (ArrayType, MapType, StructType)
 _MOST_SHOWN = 20
 _FLOAT_DIGITS = 12
 _WHOLE_DATE = r"^\s*\d{4}-\d\d?-\d\d?"
@@ -70,7 +81,11 @@ def _typed(spark: SparkSession, rows: Rows, schema: StructType, owner: str) -> D
     misfits = [functions.col(f"c{n}").isNotNull() & value.isNull() for n, value in enumerate(values.values())]
     for (line, given), flags in zip(rows.lines, text.select(*misfits).collect() if misfits else []):
         for name, value, is_misfit in zip(rows.columns, given, flags):
-            if is_misfit:
+            if is_misfit or (
+                value
+                and isinstance(types[name], _NESTED)
+                and not _has_known_fields(json.loads(value), types[name])
+            ):
                 form = (
                     " Write dates as 2031-04-09."
                     if "date" in str(types[name]).lower() or "timestamp" in str(types[name]).lower()
@@ -83,8 +98,21 @@ def _typed(spark: SparkSession, rows: Rows, schema: StructType, owner: str) -> D
     return text.select(*(values.get(name.lower(), null).alias(name) for name, null in absent.items()))
 
 
+def _has_known_fields(value: Any, kind: DataType) -> bool:
+    """Spark ignores the keys that a struct lacks."""
+    if isinstance(kind, StructType) and isinstance(value, dict):
+        return all(key in kind.names and _has_known_fields(v, kind[key].dataType) for key, v in value.items())
+    if isinstance(kind, MapType) and isinstance(value, dict):
+        return all(_has_known_fields(item, kind.valueType) for item in value.values())
+    if isinstance(kind, ArrayType) and isinstance(value, list):
+        return all(_has_known_fields(item, kind.elementType) for item in value)
+    return True
+
+
 def _parsed(cell: str, kind: DataType) -> Column:
-    if isinstance(kind, (ArrayType, MapType, StructType)):
+    if isinstance(kind, NullType):
+        return functions.lit(None)
+    if isinstance(kind, _NESTED):
         return functions.from_json(cell, kind, {"mode": "FAILFAST"})
     value = functions.expr(f"try_cast({cell} AS {kind.simpleString()})")
     # Spark would round the first, and take a lone year, or a date with anything after it, for the others.

@@ -10,10 +10,10 @@ from hub import runtime
 from hub.workflows.layout import SHARED_MODULES
 from hub.workflows.plans import plan_of
 from hub.workflows.project import Project
-from hub.workflows.sources import Files
+from hub.workflows.sources import Files, text_of
 
 _LAUNCHER = '''\
-"""Built by `weft build`. Usage: spark-submit THIS_FILE WORKFLOW [--fabric NAME] [--param NAME=VALUE]..."""
+"""Built by `weft build`. Usage: spark-submit THIS_FILE WORKFLOW --fabric NAME [--param NAME=VALUE]..."""
 
 import base64
 import os
@@ -65,7 +65,7 @@ def build_artifact(project: Project, files: Files) -> bytes:
         "weft_plans.py": f"import datetime\nfrom math import inf, nan\nPLANS = {plans!r}\n".encode(),
     }
     modules = {
-        path: c.replace(b"\r\n", b"\n") if path.endswith(".py") else c
+        path: text_of(path, c).encode() if path.endswith(".py") else c
         for path, c in shared_modules(files).items()
     }
     archive = base64.b64encode(zipped(modules | entries)).decode()

@@ -5,13 +5,11 @@ import io
 import json
 import re
 from collections import defaultdict
-from dataclasses import replace
+from typing import NamedTuple
 
-from hub.runtime.job import Case, Rows
 from hub.workflows.definition import Overrides, check_overrides, parse_toml
 from hub.workflows.faults import Fault
 from hub.workflows.layout import folder_of
-from hub.workflows.plans import plan_of
 from hub.workflows.project import Project
 from hub.workflows.sources import Files, text_of
 from hub.workflows.workflow import Workflow
@@ -19,7 +17,21 @@ from hub.workflows.workflow import Workflow
 _ROWS_FILE = re.compile(r"(input|expected)/([^/]+)\.(csv|tsv|jsonl)", re.IGNORECASE)
 
 
-def read_cases(project: Project, workflow: Workflow, files: Files) -> list[Case]:
+class RowsFile(NamedTuple):
+    path: str
+    columns: list[str]
+    lines: list[tuple[int, list[str | None]]]
+
+
+class UnitTest(NamedTuple):
+    name: str
+    overrides: Overrides
+    # By dataset, and by step.
+    inputs: dict[str, RowsFile]
+    expected: dict[str, RowsFile]
+
+
+def read_cases(project: Project, workflow: Workflow, files: Files) -> list[UnitTest]:
     """Their faults go to the workflow's."""
     prefix, by_case = f"{folder_of(workflow.name)}/tests/", defaultdict[str, list[str]](list)
     for path in sorted(files):
@@ -34,15 +46,14 @@ def read_cases(project: Project, workflow: Workflow, files: Files) -> list[Case]
     return cases
 
 
-def _read_case(project: Project, workflow: Workflow, name: str, folder: str, files: Files) -> Case:
-    plan = plan_of(replace(workflow, faults=[]), None)
-    inputs, expected = dict[str, Rows](), dict[str, Rows]()
+def _read_case(project: Project, workflow: Workflow, name: str, folder: str, files: Files) -> UnitTest:
+    overrides, defaults = Overrides(), workflow.definition.parameters if workflow.definition else {}
+    inputs, expected = dict[str, RowsFile](), dict[str, RowsFile]()
     for path, content in files.items():
         within = path.removeprefix(folder)
         if within == "parameters.toml":
             overrides = parse_toml(Overrides, path, text := text_of(path, content))
-            check_overrides(path, text, overrides, plan.parameters)
-            plan = replace(plan, parameters=plan.parameters | overrides.parameters, settings=overrides.spark)
+            check_overrides(path, text, overrides, defaults)
         elif found := _ROWS_FILE.fullmatch(within):
             subject, is_input = found[2].lower(), found[1].lower() == "input"
             step = workflow.outputs.get(subject, subject).lower()
@@ -52,10 +63,11 @@ def _read_case(project: Project, workflow: Workflow, name: str, folder: str, fil
                 raise Fault(
                     path, 1, 1, f"the workflow has no such {what}. It has: {', '.join(sorted(known))}."
                 )
-            (inputs if is_input else expected)[subject if is_input else step] = read_rows(
-                path, text_of(path, content)
-            )
-        elif not within.lower().endswith(".md"):
+            given, key = (inputs, subject) if is_input else (expected, step)
+            if key in given:
+                raise Fault(path, 1, 1, f"{given[key].path} also has the rows of {key}. Keep one of them.")
+            given[key] = read_rows(path, text_of(path, content))
+        elif not re.search(r"(^|/)\.|\.md$", within.lower()):
             raise Fault(
                 path, 1, 1, "rows go in input/ or expected/, as .csv, .tsv or .jsonl. Move or rename it."
             )
@@ -68,37 +80,34 @@ def _read_case(project: Project, workflow: Workflow, name: str, folder: str, fil
             raise Fault(
                 inputs[dataset].path, 1, 1, f"the types of {dataset} are not known. Run `weft pull-schemas`."
             )
-    return Case(
-        workflow.name,
-        name,
-        plan,
-        {dataset: (project.pulled[dataset], rows) for dataset, rows in inputs.items()},
-        expected,
-    )
+    return UnitTest(name, overrides, inputs, expected)
 
 
-def read_rows(path: str, text: str) -> Rows:
+def read_rows(path: str, text: str) -> RowsFile:
     """Values stay text here. Spark gives them their types."""
     return _json_lines(path, text) if path.lower().endswith(".jsonl") else _delimited(path, text)
 
 
-def _delimited(path: str, text: str) -> Rows:
+def _delimited(path: str, text: str) -> RowsFile:
     header = next((line for line in text.splitlines() if line.strip(" ,;\t|")), "")
     separator = max(",;\t|", key=header.count)
     # Spaces that line up the columns are no part of a value, unless they are in quotes.
     text = re.sub(rf'("[^"]*+")|(?<! ) ++(?=[{separator}\n]|\Z)', r"\1", text)
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True, strict=True
-    )
+    raw = io.StringIO(text, newline=None).readlines()
+    reader = csv.reader(raw, delimiter=separator, skipinitialspace=True, strict=True)
     try:
-        lines = [(reader.line_num, cells) for cells in reader if any(cell.strip() for cell in cells)]
+        lines = [
+            (reader.line_num, cells)
+            for cells in reader
+            if raw[reader.line_num - 1].strip(f" \t\n{separator}")
+        ]
     except csv.Error as error:
         raise Fault(path, reader.line_num, 1, f"{error}. Check its quotes.") from None
     if not lines:
         raise Fault(path, 1, 1, "it is empty. Its first line names the columns.")
     (first, names), *rest = lines
     columns = [name.strip().lower() for name in names]
-    while not columns[-1]:  # A spreadsheet may add separators at the ends of lines.
+    while len(columns) > 1 and not columns[-1]:  # A spreadsheet may add separators at the ends of lines.
         columns.pop()
     if len(set(columns)) < len(columns) or not all(columns):
         raise Fault(path, first, 1, "the first line must name each column once. Remove any title above it.")
@@ -108,12 +117,12 @@ def _delimited(path: str, text: str) -> Rows:
             raise Fault(
                 path, line, 1, f"{message} Quote values that hold '{separator}', and remove any title."
             )
-    return Rows(
+    return RowsFile(
         path, columns, [(line, [cell or None for cell in cells[: len(columns)]]) for line, cells in rest]
     )
 
 
-def _json_lines(path: str, text: str) -> Rows:
+def _json_lines(path: str, text: str) -> RowsFile:
     records = []
     for number, line in enumerate(text.split("\n"), 1):
         try:
@@ -127,7 +136,7 @@ def _json_lines(path: str, text: str) -> Rows:
             raise Fault(path, number, 1, "this line is not a JSON object. Put one on each.")
         records += [(number, {key.lower(): value for key, value in record.items()})] if line.strip() else []
     columns = list(dict.fromkeys(key for _, record in records for key in record))
-    return Rows(
+    return RowsFile(
         path, columns, [(number, [_cell(record.get(key)) for key in columns]) for number, record in records]
     )
 

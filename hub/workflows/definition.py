@@ -92,7 +92,9 @@ def parse_toml(model: type[M], path: str, text: str) -> M:
         keys = [
             str(key) for key in first["loc"] if not re.search(r"\[|^(bool|int|float|str|date)$", str(key))
         ]
-        raise fault_at_key(path, text, keys, f"{'.'.join(keys)}: {first['msg']}.") from None
+        is_value = keys[:1] == ["parameters"] and len(keys) > 1
+        cause = "make it a string, number, boolean or date" if is_value else first["msg"]
+        raise fault_at_key(path, text, keys, f"{'.'.join(keys)}: {cause}.") from None
 
 
 def fault_at_key(path: str, text: str, keys: list[str], message: str) -> Fault:

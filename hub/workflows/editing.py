@@ -1,5 +1,6 @@
 """Edits of a workflow's graph, as the smallest changes to its files. All other bytes stay as they are."""
 
+import ast
 import re
 import tomllib
 from collections.abc import Iterable
@@ -42,6 +43,7 @@ class Editor:
             for dataset, output in read_workflow(self._name, self._files).outputs.items()
             if output.lower() == name
         ]
+        users += self._expected_rows(name)
         if users:
             raise Conflict(f"The step {name} is used by {', '.join(users)}. Change those first.")
         return {path: None}
@@ -58,14 +60,16 @@ class Editor:
                     step, _repointed(step, uses, new_name, renames_qualifiers=True)
                 )
         own = self._step(name)
+        if own.language == "python" and new_name.lower() in _names_in_code(own.text):
+            raise Conflict(f"{own.path} already uses the name {new_name}. Choose another.")
         renamed = [(*m.span(1), new_name) for m in re.finditer(rf"^def\s+({name})\b", own.text, re.M | re.I)]
         edits[f"{self._folder}/steps/{new_name}.{old_path.rpartition('.')[2]}"] = self._spliced(
             own, renamed if own.language == "python" else []
         )
         edits[old_path] = None
-        for path in self._files:
-            if found := re.fullmatch(rf"(.*/tests/[^/]+/expected/){name}(\.\w+)", path, re.IGNORECASE):
-                edits |= {path: None, f"{found[1]}{new_name}{found[2]}": self._raw(path)}
+        for path in self._expected_rows(name):
+            moved = f"{path.rpartition('/')[0]}/{new_name}.{path.rpartition('.')[2]}"
+            edits |= {path: None, moved: self._raw(path)}
         return self._sound(edits | self._with_output_renamed(name, new_name))
 
     def connect(self, name: str, source: str, replacing: str | None) -> Edits:
@@ -117,6 +121,9 @@ class Editor:
                 raise fault
         return edits
 
+    def _expected_rows(self, name: str) -> list[str]:
+        return [path for path in self._files if re.search(rf"/tests/[^/]+/expected/{name}\.\w+$", path, re.I)]
+
     def _uses(self, reader: str, name: str) -> list[Reference]:
         return [reference for reference in self._step(reader).references if reference.name == name]
 
@@ -147,6 +154,10 @@ class Editor:
             raise AlreadyExists(f"There is a step {name} already. Choose another name.")
 
 
+def _names_in_code(text: str) -> set[str]:
+    return {node.id.lower() for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
+
+
 def _repointed(
     step: Step, uses: list[Reference], source: str, *, renames_qualifiers: bool = False
 ) -> list[Splice]:
@@ -156,17 +167,34 @@ def _repointed(
         raise Conflict(
             f"{step.path} has a WITH clause named {source}, which would hide the step. Rename that."
         )
-    # Where the table has no alias, columns may be qualified with its name.
-    bare = {use.name.rpartition(".")[2] for use in uses if not use.alias}
-    qualifiers = [column.args["table"] for column in step.query.find_all(exp.Column) if column.table in bare]
-    names_in_use = {alias.name for alias in step.query.find_all(exp.TableAlias)}
-    if renames_qualifiers and names_in_use.isdisjoint({*bare, source.lower()}):
+    # Where the table has no alias, the query may call it by its name.
+    unaliased = {use.name for use in uses if not use.alias}
+    bare, new_bare = {name.rpartition(".")[2] for name in unaliased}, source.lower().rpartition(".")[2]
+    mentions = [
+        name
+        for name in step.query.find_all(exp.Identifier)
+        if name.name in {*bare, new_bare}
+        and not isinstance(name.parent, exp.Alias)
+        and not any(use.start <= name.meta.get("start", -1) < use.end for use in uses)
+    ]
+    are_plain_qualifiers = all(
+        name.name in bare
+        and name.arg_key == "table"
+        and isinstance(name.parent, exp.Column)
+        and not name.parent.db
+        for name in mentions
+    )
+    if not mentions or (renames_qualifiers and are_plain_qualifiers):
         return [(u.start, u.end, source) for u in uses] + [
-            (q.meta["start"], q.meta["end"] + 1, source) for q in qualifiers
+            (name.meta["start"], name.meta["end"] + 1, source) for name in mentions
         ]
+    # With its old name as an alias, everything in the query means what it meant.
     return [
-        (u.start, u.end, f"{source} AS {u.name.rpartition('.')[2]}" if qualifiers and not u.alias else source)
-        for u in uses
+        (u.start, u.end, source if u.alias else f"{source} AS {u.name.rpartition('.')[2]}") for u in uses
+    ] + [
+        (column.args["db"].meta["start"], column.args["table"].meta["start"], "")
+        for column in step.query.find_all(exp.Column)
+        if f"{column.db}.{column.table}" in unaliased
     ]
 
 
@@ -175,7 +203,7 @@ def _repointed_arguments(step: Step, uses: list[Reference], source: str) -> list
     splices: list[Splice] = []
     for reference in step.references[step.references.index(uses[0]) :]:
         name = source if reference in uses else reference.name
-        if step.text[reference.end - 1] not in "'\"":
+        if step.text[reference.start] not in "'\"":
             splices.append((reference.end, reference.end, f'="{name}"'))
         elif reference in uses:
             splices.append((reference.start, reference.end, f'"{name}"'))

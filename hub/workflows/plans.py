@@ -1,8 +1,12 @@
 """From a checked workflow to what the runtime takes."""
 
+from dataclasses import replace
+
 from hub.errors import Invalid, NotFound, quoted
-from hub.runtime.job import OutputPlan, Plan, StepPlan
+from hub.runtime.job import Case, OutputPlan, Plan, Rows, StepPlan
+from hub.workflows.cases import read_cases
 from hub.workflows.project import Project
+from hub.workflows.sources import Files
 from hub.workflows.steps import Step
 from hub.workflows.workflow import Workflow
 
@@ -41,3 +45,17 @@ def plan_of(workflow: Workflow, fabric: str | None) -> Plan:
 def _step_plan(step: Step) -> StepPlan:
     references = [(r.name, r.start, r.end, r.alias) for r in step.references]
     return StepPlan(step.name, step.text, step.path, step.language, references, sorted(step.parameters))
+
+
+def cases_of(project: Project, workflow: Workflow, files: Files) -> list[Case]:
+    """The faults of its tests go to the workflow's."""
+    cases = []
+    for test in read_cases(project, workflow, files):
+        plan = plan_of(replace(workflow, faults=[]), None)
+        plan = replace(
+            plan, parameters=plan.parameters | test.overrides.parameters, settings=test.overrides.spark
+        )
+        inputs = {dataset: (project.pulled[dataset], Rows(*rows)) for dataset, rows in test.inputs.items()}
+        expected = {step: Rows(*rows) for step, rows in test.expected.items()}
+        cases.append(Case(workflow.name, test.name, plan, inputs, expected))
+    return cases

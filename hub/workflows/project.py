@@ -9,8 +9,9 @@ from graphlib import CycleError, TopologicalSorter
 from hub.workflows.columns import Columns, columns_of
 from hub.workflows.definition import DATASET_NAME, PulledSchema, parse_toml
 from hub.workflows.faults import Fault
-from hub.workflows.layout import SCHEMAS, WORKFLOWS
+from hub.workflows.layout import SCHEMAS, SHARED_MODULES, WORKFLOWS
 from hub.workflows.sources import Files, text_of
+from hub.workflows.steps import parse_python
 from hub.workflows.workflow import Workflow, read_workflow
 
 # Each dataset's column types, by the columns' names.
@@ -47,13 +48,16 @@ def read_project(files: Files) -> Project:
         top, _, rest = path.partition("/")
         if top == WORKFLOWS and "/" in rest:
             by_workflow[rest.partition("/")[0]][path] = files[path]
-        elif found := _SCHEMA_FILE.fullmatch(path):
-            try:
+            continue
+        try:
+            if found := _SCHEMA_FILE.fullmatch(path):
                 project.pulled[found[1].lower()] = parse_toml(
                     PulledSchema, path, text_of(path, files[path])
                 ).columns
-            except Fault as fault:
-                project.own_faults.append(fault)
+            elif top == SHARED_MODULES and path.endswith(".py"):
+                parse_python(path, text_of(path, files[path]))
+        except Fault as fault:
+            project.own_faults.append(fault)
     for name, own in by_workflow.items():
         if _WORKFLOW_NAME.fullmatch(name):
             project.workflows[name] = read_workflow(name, own)
@@ -88,6 +92,7 @@ def check(
                         step.fault(reference.start, f"there is no dataset {reference.name}. {remedy}.")
                     )
         known |= _check_columns(workflow, known)
+        workflow.faults += _outputs_unlike_their_tables(workflow, known, schemas or {})
     return project
 
 
@@ -115,6 +120,18 @@ def _check_columns(workflow: Workflow, datasets: Mapping[str, Columns]) -> dict[
             known[name] = columns_of(step, known)
     workflow.faults += _unknown_output_columns(workflow, known)
     return {dataset: known.get(output.lower()) for dataset, output in workflow.outputs.items()}
+
+
+def _outputs_unlike_their_tables(
+    workflow: Workflow, known: Mapping[str, Columns], tables: Schemas
+) -> Iterator[Fault]:
+    for name, output in workflow.definition.outputs.items() if workflow.definition else ():
+        written, stored = known[output.dataset], {column.lower() for column in tables.get(output.dataset, ())}
+        if (output.mode == "append" or output.partition_by) and written and stored and stored != set(written):
+            differing = ", ".join(sorted(stored ^ set(written)))
+            yield workflow.fault_in_output(
+                name, [], f"it and the table {output.dataset} differ in: {differing}. Alter or drop that."
+            )
 
 
 def _unknown_output_columns(workflow: Workflow, known: Mapping[str, Columns]) -> Iterator[Fault]:

@@ -4,6 +4,7 @@ import ast
 import logging
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import sqlglot
@@ -11,6 +12,7 @@ from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError, TokenError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.scope import traverse_scope
+from sqlglot.tokenizer_core import Token, TokenType
 
 from hub.workflows.faults import Fault
 
@@ -20,6 +22,17 @@ logging.getLogger("sqlglot").setLevel(logging.ERROR)
 # Spark's own, plus the `column:path` syntax for variants that Spark 4 shares with it.
 DIALECT = "databricks"
 STEP_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+
+_OPENS_ITEM = {TokenType.COMMA, TokenType.SELECT, TokenType.GROUP_BY, TokenType.ORDER_BY}
+_ENDS_ITEM = {
+    TokenType.COMMA,
+    TokenType.FROM,
+    TokenType.WHERE,
+    TokenType.GROUP_BY,
+    TokenType.ORDER_BY,
+    TokenType.R_PAREN,
+    TokenType.SEMICOLON,
+}
 
 
 @dataclass(frozen=True)
@@ -68,14 +81,18 @@ def parse_step(path: str, text: str) -> Step:
 
 
 def _sql_step(name: str, path: str, text: str) -> Step:
+    if variable := re.search(r"\$\{\S+?\}", text):
+        message = "Spark would paste a setting or nothing here. For a parameter, write :name without quotes."
+        raise Fault.at(path, text, variable.start(), message)
     try:
+        dialect = sqlglot.Dialect.get_or_raise(DIALECT)
+        tokens = dialect.tokenize(text)
         statements = [
-            s for s in sqlglot.parse(text, dialect=DIALECT) if s and not isinstance(s, exp.Semicolon)
+            s for s in dialect.parser().parse(tokens, text) if s and not isinstance(s, exp.Semicolon)
         ]
+        _check_tokens(path, text, tokens)
         if len(statements) != 1 or not isinstance(statements[0], exp.Query | exp.Values):
             raise Fault(path, 1, 1, "a step is one SELECT. Outputs are declared in workflow.toml.")
-        if any(not select.expressions for select in statements[0].find_all(exp.Select)):
-            raise Fault.at(path, text, len(text.rstrip()), "a SELECT has no columns.")
         query = normalize_identifiers(statements[0], dialect=DIALECT)
         tables = tables_read(query)
     except ParseError as error:
@@ -97,8 +114,23 @@ def _sql_step(name: str, path: str, text: str) -> Step:
         )
         for t in tables
     ]
-    used = {p.name: max(text.find(f":{p.name}"), 0) for p in query.find_all(exp.Placeholder)}
+    places = {b.text: a.start for a, b in reversed(list(pairwise(tokens))) if a.token_type == TokenType.COLON}
+    used = {p.name: places.get(p.name, 0) for p in query.find_all(exp.Placeholder)}
     return Step(name, path, text, "sql", sorted(references, key=lambda r: r.start), used, query)
+
+
+def _check_tokens(path: str, text: str, tokens: list[Token]) -> None:
+    """What sqlglot lets pass and Spark does not, and a table that would be missing from the graph."""
+    kinds = [token.token_type for token in tokens] + [TokenType.SEMICOLON]
+    for token, kind, following in zip(tokens, kinds, kinds[1:], strict=False):
+        if kind in _OPENS_ITEM and following in _ENDS_ITEM:
+            raise Fault.at(
+                path, text, token.start, f"syntax error: something is missing after '{token.text}'."
+            )
+    for before, token, following in zip(kinds, tokens[1:], kinds[2:], strict=False):
+        is_source = before in (TokenType.FROM, TokenType.JOIN) and following == TokenType.L_PAREN
+        if is_source and token.text.lower() == "identifier":
+            raise Fault.at(path, text, token.start, "IDENTIFIER hides what the step reads. Name the dataset.")
 
 
 def tables_read(query: exp.Expr) -> list[exp.Table]:
@@ -111,15 +143,18 @@ def tables_read(query: exp.Expr) -> list[exp.Table]:
     ]
 
 
-def _python_step(name: str, path: str, text: str) -> Step:
-    """Each argument is a step by that name, or what its default names. After `*` come parameters."""
+def parse_python(path: str, text: str) -> ast.Module:
     try:
-        module = ast.parse(text)
+        return ast.parse(text)
     except SyntaxError as error:
         raise Fault(path, error.lineno or 1, error.offset or 1, f"{error.msg}.") from None
-    except ValueError as error:
+    except (ValueError, RecursionError, MemoryError) as error:
         raise Fault(path, 1, 1, f"{error}.") from None
-    lines = text.split("\n")
+
+
+def _python_step(name: str, path: str, text: str) -> Step:
+    """Each argument is a step by that name, or what its default names. After `*` come parameters."""
+    module, lines = parse_python(path, text), text.split("\n")
 
     def offset(line: int | None, byte: int | None) -> int:
         before = lines[: (line or 1) - 1]

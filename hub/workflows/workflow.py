@@ -90,6 +90,13 @@ def read_workflow(name: str, files: Files) -> Workflow:
                 )
                 if workflow.definition:
                     check_overrides(path, text, config, workflow.definition.parameters)
+            elif within.startswith(("steps/", "config/")) and not re.search(r"/\.|__pycache__|\.md$", within):
+                raise Fault(
+                    path,
+                    1,
+                    1,
+                    "this is not steps/NAME.sql, steps/NAME.py or config/FABRIC.toml. Move or rename it.",
+                )
     workflow.faults += _faults_of_steps(workflow, step_names)
     workflow.faults += _faults_of_outputs(workflow, step_names)
     with workflow.noting_faults():
@@ -124,6 +131,8 @@ def _faults_of_outputs(workflow: Workflow, step_names: set[str]) -> Iterator[Fau
             yield workflow.fault_in_output(
                 name, ["dataset"], f"another output also writes {output.dataset}. Keep one."
             )
+        if len({column.lower() for column in output.partition_by}) < len(output.partition_by):
+            yield workflow.fault_in_output(name, ["partition_by"], "it names a column twice. Keep one.")
         if output.mode == "overwrite_partitions" and not output.partition_by:
             yield workflow.fault_in_output(name, ["mode"], "this mode needs partition_by. Name the columns.")
 

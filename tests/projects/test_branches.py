@@ -97,6 +97,47 @@ def test_a_push_prints_faults_and_a_policy_can_refuse_them(admin, project):
             attempt()
 
 
+def test_a_policy_refuses_what_breaks_a_reader_a_test_or_a_module(admin, project):
+    output = '[outputs.a]\ndataset = "x.{}"'
+    project.save({
+        "workflows/up/workflow.toml": output.format("up"),
+        "workflows/up/steps/a.sql": "SELECT 1 AS n",
+        "workflows/down/workflow.toml": output.format("down"),
+        "workflows/down/steps/a.sql": "SELECT n FROM x.up",
+        "workflows/down/steps/broken.sql": "SELECT",
+    })  # fmt: skip
+    put(admin, project.id, "policy", {"refuseFaults": True})
+    project.save({"workflows/up/steps/a.sql": "SELECT 2 AS n"})
+    for path, content, fault in (
+        ("workflows/up/steps/a.sql", "SELECT 1 AS m", "down/steps/a.sql:1:8"),
+        ("workflows/up/tests/t/expected/none.csv", "n", "none.csv:1:1"),
+        ("lib/shared.py", "def (", "shared.py:1:5"),
+    ):
+        with pytest.raises(Refusal, match=fault):
+            project.save({path: content})
+
+
+def test_a_name_that_is_both_a_branch_and_a_tag_is_refused(project):
+    project.save({"a": "tagged"})
+    clone = project.clone()
+    git(clone, "push", "origin", "HEAD:refs/tags/v2")
+    commit(clone, {"a": "other"})
+    git(clone, "push", "origin", "HEAD:refs/heads/v2")
+    with pytest.raises(Refusal, match=r"INVALID.*names two commits"):
+        project.files("v2")
+    assert project.files("refs/tags/v2") == {"a": "tagged"}
+
+
+def test_a_workflow_keeps_its_id_when_it_is_moved_and_then_rewritten(project):
+    project.save(SOUND)
+    workflow_id, clone = project.workflow("w")["id"], project.clone()
+    git(clone, "mv", W, "workflows/v")
+    commit(clone, {})
+    commit(clone, {path.replace(W, "workflows/v"): f"{text}\n\n" for path, text in SOUND.items()})
+    git(clone, "push")
+    assert project.workflow("v")["id"] == workflow_id
+
+
 def test_a_push_of_many_workflows_is_checked_only_under_a_policy(admin, project):
     clone = project.clone(branch="main")
     commit(clone, {f"workflows/w{n}/workflow.toml": "[" for n in range(101)})
@@ -192,6 +233,10 @@ def test_a_project_follows_a_remote_and_its_edits_go_there_as_branches(
     )
     mutate(remote.hub.admin, remote, 'mergeBranch(source: "weft/admin")', "conflicts")
     wait_for(lambda: project.workflow("w")["code"]["commit"] == made)
+    remote.save({f"{W}/steps/later.sql": "SELECT 1"})
+    wait_for(lambda: f"{W}/steps/later.sql" in project.files())
+    project.save({"edit": "again"})
+    assert remote.files("weft/admin") == project.files() | {"edit": "again"}
 
     put(admin, "hub", "outbound", {"allowed": []})
     assert "may not send" in wait_for(

@@ -1,5 +1,6 @@
 import pytest
 
+from hub.workflows.editing import Editor
 from tests.support.hubs import Refusal
 
 W = "workflows/w"
@@ -53,6 +54,27 @@ def test_a_rename_changes_every_use_and_not_one_other_byte(edit, project):
         "score": ["daily", "settled"],
     }
     assert edit('renameStep(name: "score", newName: "rank")')["steps/rank.py"].startswith("def rank(paid=")
+
+
+@pytest.mark.parametrize(
+    "reader",
+    [
+        "SELECT a.n FROM @ WHERE EXISTS (SELECT 1 FROM h.z WHERE z.n = a.n)",
+        "SELECT a.n FROM @ WHERE n IN (SELECT a.n FROM shop.a)",
+        "SELECT a.s.x FROM @",
+        "SELECT /*+ BROADCAST(a) */ n FROM @",
+    ],
+)
+def test_a_renamed_step_keeps_its_old_name_as_an_alias_where_the_meaning_needs_it(reader):
+    files = {f"{W}/steps/a.sql": b"SELECT 1", f"{W}/steps/b.sql": reader.replace("@", "a").encode()}
+    assert Editor("w", files).rename("a", "z")[f"{W}/steps/b.sql"] == reader.replace("@", "z AS a")
+
+
+def test_connecting_follows_full_qualifiers_and_annotations():
+    sql, python = f"{W}/steps/a.sql", f"{W}/steps/b.py"
+    editor = Editor("w", {sql: b"SELECT x.t.n FROM x.t", python: b'def b(a: "DataFrame"): ...'})
+    assert editor.connect("a", "y.u", None) == {sql: "SELECT t.n FROM y.u AS t"}
+    assert editor.connect("b", "y.u", None) == {python: 'def b(a: "DataFrame"="y.u"): ...'}
 
 
 def test_steps_are_added_connected_changed_and_removed(edit, project):

@@ -12,8 +12,8 @@ import pytest
 from hub.runtime.job import Job
 from hub.runtime.runner import run_job
 from hub.workflows.artifact import build_artifact
-from hub.workflows.cases import read_cases, read_rows
-from hub.workflows.plans import plan_of
+from hub.workflows.cases import read_rows
+from hub.workflows.plans import cases_of, plan_of
 from hub.workflows.project import check, read_project
 from tests.support.hive import Fabric, folder
 from tests.support.hubs import CHECKOUT
@@ -35,12 +35,13 @@ def built(changes=None):
     files = {
         path: text if isinstance(text, bytes) else text.encode()
         for path, text in (CLEAN | (changes or {})).items()
+        if text is not None
     }
     project = check(read_project(files))
     return (
         project,
         files,
-        [case for workflow in project.workflows.values() for case in read_cases(project, workflow, files)],
+        [case for workflow in project.workflows.values() for case in cases_of(project, workflow, files)],
     )
 
 
@@ -55,6 +56,13 @@ def test_the_graph_is_read_from_the_code_and_a_fabric_overrides_parameters():
         {"spark.sql.ansi.enabled": "false"},
     )
     assert plan_of(project.workflows["w"], "test").parameters == {"least": 1}
+
+
+def test_an_output_that_must_keep_its_tables_columns_is_checked_against_them():
+    appending = CLEAN | {f"{W}/workflow.toml": CLEAN[f"{W}/workflow.toml"] + 'mode = "append"'}
+    project = read_project({path: text.encode() for path, text in appending.items()})
+    (fault,) = check(project, project.pulled | {"shop.total": {"sum": "int"}}).faults
+    assert "differ in: sum, total" in fault.message
 
 
 def test_files_saved_on_windows_give_the_same_artifact_and_tests():
@@ -93,6 +101,32 @@ def test_files_saved_on_windows_give_the_same_artifact_and_tests():
         ("steps/kept.sql", "SELECT 1 n WHERE EXISTS (SELECT * FROM total)", "cycle"),
         ("steps/kept.sql", "SELECT :other AS n", "steps/kept.sql:1:8: the parameter 'other'"),
         ("steps/kept.sql", "SELECT 'é'".encode("latin-1"), "steps/kept.sql:1:9: this is not UTF-8"),
+        (
+            "steps/kept.sql",
+            "SELECT sum(nn) AS nn FROM shop.numbers",
+            "kept.sql:1:12: there is no column 'nn'",
+        ),
+        (
+            "steps/kept.sql",
+            "SELECT n FROM (SELECT day FROM shop.numbers)",
+            "kept.sql:1:8: there is no column 'n'",
+        ),
+        ("steps/kept.sql", "WITH c AS (SELECT day FROM shop.numbers) SELECT c.n FROM c", "no column 'c.n'"),
+        ("steps/kept.sql", "SELECT zz.n FROM shop.numbers", "no column 'zz.n'"),
+        ("steps/kept.sql", "SELECT shop.numbers.m FROM shop.numbers", "no column 'shop.numbers.m'"),
+        (
+            "steps/kept.sql",
+            "SELECT 1 n FROM shop.numbers a JOIN shop.numbers b USING (m)",
+            "1:59: there is no column 'm'",
+        ),
+        ("steps/kept.sql", "SELECT n, FROM shop.numbers", "kept.sql:1:9: syntax error"),
+        ("steps/kept.sql", "SELECT n FROM shop.numbers GROUP BY", "kept.sql:1:28: syntax error"),
+        ("steps/kept.sql", "SELECT '${least}' AS n", "kept.sql:1:9: Spark would paste"),
+        ("steps/kept.sql", "SELECT * FROM identifier(:least)", "kept.sql:1:15: IDENTIFIER hides"),
+        ("steps/kept.sql", "-- :other\nSELECT :other AS n", "kept.sql:2:8: the parameter 'other'"),
+        ("../../lib/shared.py", "def (", "lib/shared.py:1:5:"),
+        ("config/prod.yaml", "", "config/prod.yaml:1:1: this is not"),
+        ("tests/t/expected/kept.jsonl", "", "kept.csv also has the rows of kept"),
         ("steps/a-b.sql", "SELECT 1", "steps/a-b.sql:1:1: a step's name"),
         ("steps/py.py", "def py(:", "steps/py.py:1:8:"),
         ("steps/py.py", "# é\ndef py(kept, gone): ...", "steps/py.py:2:14: there is no step 'gone'"),
@@ -142,6 +176,8 @@ VALID = [
     "SELECT id AS n FROM range(3), shop.numbers UNION ALL SELECT col1 FROM VALUES (1)",
     "SELECT a AS n FROM (SELECT n, label FROM shop.numbers) PIVOT (sum(n) FOR label IN ('a'))",
     "SELECT parse_json(label):size AS v, current_date, numbers.n FROM shop.numbers",
+    "WITH c(m) AS (SELECT n FROM shop.numbers) SELECT x.m AS n FROM c x WHERE m IN (SELECT m FROM (SELECT 1 k))",
+    "SELECT x.box.w AS n FROM (SELECT box, n AS k FROM shop.numbers) x JOIN (SELECT 1 AS k) y USING (k) ORDER BY n",
     "SELECT count(*) AS n FROM shop.numbers GROUP BY ALL HAVING n > 0",
     "SELECT n, timestampdiff(DAY, day, day) AS d, extract(YEAR FROM day) AS y FROM shop.numbers",
 ]
@@ -172,11 +208,15 @@ def test_what_spark_takes_the_build_takes(spark, sql):
             "shop.numbers.csv:2: '09/04/2031' does not fit day date. Write dates as",
         ),
         ("input/shop.numbers.csv", "n\n2.5\n", "'2.5' does not fit n int"),
+        ("expected/kept.csv", 'label\nGröße\n""\n', None),
+        ("input/shop.numbers.jsonl", '{"n": 2, "box": {"h": 1}}', "does not fit box"),
         ("expected/total.jsonl", '{"total": 5}\n', None),
     ],
 )
 def test_rows_are_compared_by_value_and_a_misfit_is_named(spark, path, rows, failure):
-    _, _, cases = built({f"{W}/tests/t/{path}": rows})
+    _, _, cases = built(
+        {f"{W}/tests/t/{path}".replace(".jsonl", ".csv"): None} | {f"{W}/tests/t/{path}": rows}
+    )
     (verdict,) = run_job(spark, Job(cases=cases)).verdicts
     assert verdict.failure is None if failure is None else failure in verdict.failure
 
