@@ -54,6 +54,8 @@ class Publication:
             in_order = self._written.select(*(column(field.name) for field in stored_schema(table)))
             in_order.write.insertInto(quoted(self._table_name), overwrite=False)
             return
+        if table and self._output.mode == "overwrite_partitions" and self._written.isEmpty():
+            return
         # From here on the folder is kept, since a call that fails may still have been carried out.
         folder, self._staged = str(self._staged), None
         if table is None:

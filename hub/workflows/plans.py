@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from sqlglot import exp
+
 from hub.errors import Invalid, NotFound, quoted
 from hub.runtime.job import Case, OutputPlan, Plan, Rows, StepPlan
 from hub.workflows.cases import read_cases
@@ -44,7 +46,22 @@ def plan_of(workflow: Workflow, fabric: str | None) -> Plan:
 
 def _step_plan(step: Step) -> StepPlan:
     references = [(r.name, r.start, r.end, r.alias) for r in step.references]
-    return StepPlan(step.name, step.text, step.path, step.language, references, sorted(step.parameters))
+    return StepPlan(
+        step.name, _portable_text(step), step.path, step.language, references, sorted(step.parameters)
+    )
+
+
+def _portable_text(step: Step) -> str:
+    """A table that stands in for a dataset answers to `table.column` only. Spaces keep the positions."""
+    text = step.text
+    for column in step.query.find_all(exp.Column) if step.query else ():
+        namesakes = {
+            r.name for r in step.references if (r.alias or r.name.rpartition(".")[2]) == column.table
+        }
+        if namesakes == {f"{column.db}.{column.table}"} and not column.catalog:
+            start, end = (column.args[part].meta["start"] for part in ("db", "table"))
+            text = text[:start] + " " * (end - start) + text[end:]
+    return text
 
 
 def cases_of(project: Project, workflow: Workflow, files: Files) -> list[Case]:

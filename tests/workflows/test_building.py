@@ -178,6 +178,7 @@ VALID = [
     "SELECT parse_json(label):size AS v, current_date, numbers.n FROM shop.numbers",
     "WITH c(m) AS (SELECT n FROM shop.numbers) SELECT x.m AS n FROM c x WHERE m IN (SELECT m FROM (SELECT 1 k))",
     "SELECT x.box.w AS n FROM (SELECT box, n AS k FROM shop.numbers) x JOIN (SELECT 1 AS k) y USING (k) ORDER BY n",
+    "SELECT shop.numbers.n, 'shop.numbers.n' AS name FROM shop.numbers",
     "SELECT count(*) AS n FROM shop.numbers GROUP BY ALL HAVING n > 0",
     "SELECT n, timestampdiff(DAY, day, day) AS d, extract(YEAR FROM day) AS y FROM shop.numbers",
 ]

@@ -58,6 +58,15 @@ def test_a_failed_run_leaves_every_output_as_it_was(spark, spark_fabric, output)
     assert set(database.iterdir()) == before
 
 
+def test_overwriting_no_partition_leaves_no_folder(spark, spark_fabric, output):
+    how = {"mode": "overwrite_partitions", "partition_by": ["k"]}
+    run(spark, {output: values(("a", 1))}, how)
+    database = folder(spark_fabric.find(output)["hiveMetastore"]["location"]).parent
+    before = set(database.iterdir())
+    assert run(spark, {output: values(("a", 2)) + " WHERE false"}, how).error is None
+    assert (rows(spark, output), set(database.iterdir())) == ([(1, "a")], before)
+
+
 def test_an_output_is_an_ordinary_table_to_spark(spark, output):
     run(
         spark,
