@@ -73,11 +73,9 @@ CREATE TABLE entities (
 );
 CREATE INDEX entities_children ON entities (parent_id, key);
 CREATE UNIQUE INDEX entities_form
-    ON entities (parent_id, fabric_id)
-    WHERE deleted_at IS NULL AND kind = 'physical_dataset';
+    ON entities (parent_id, fabric_id) WHERE deleted_at IS NULL AND kind = 'physical_dataset';
 CREATE UNIQUE INDEX entities_name
-    ON entities (kind, key, coalesce(fabric_id, parent_id))
-    WHERE deleted_at IS NULL;
+    ON entities (kind, key, coalesce(fabric_id, parent_id)) WHERE deleted_at IS NULL;
 
 CREATE TABLE fact_head (
     position BIGINT NOT NULL,
@@ -361,8 +359,7 @@ CREATE TABLE search_entries (
 CREATE INDEX search_entries_about ON search_entries (about_id) WHERE about_id IS NOT NULL;
 CREATE INDEX search_entries_changed ON search_entries (changed_at, id);
 CREATE INDEX search_entries_comments
-    ON search_entries USING gin (own_words) WITH (gin_pending_list_limit = 256)
-    WHERE about_id IS NOT NULL;
+    ON search_entries USING gin (own_words) WITH (gin_pending_list_limit = 256) WHERE about_id IS NOT NULL;
 CREATE INDEX search_entries_names
     ON search_entries USING gin (name_words) WITH (gin_pending_list_limit = 256)
     WHERE is_live AND about_id IS NULL;
