@@ -1,7 +1,8 @@
 """What the protocols over plain HTTP share."""
 
 import zlib
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -44,8 +45,14 @@ async def inflated_body(request: Request, largest: int) -> AsyncIterator[bytes]:
 
 
 async def parsed_body(request: Request, model: type[M], largest: int) -> M:
-    try:
+    with checking_json():
         return model.model_validate_json(b"".join([chunk async for chunk in inflated_body(request, largest)]))
+
+
+@contextmanager
+def checking_json() -> Iterator[None]:
+    try:
+        yield
     except ValidationError as error:
         first = error.errors()[0]
         place = ".".join(map(str, first["loc"]))[:200] or "the body"

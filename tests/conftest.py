@@ -19,6 +19,7 @@ from tests.support.access import create
 from tests.support.hive import Fabric, new_database
 from tests.support.hubs import Hub, run_sql, unique
 from tests.support.repos import Project
+from tests.support.workers import Worker
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -189,3 +190,10 @@ def apache(short_folder):
     """The URI of a real Apache Hive Metastore."""
     yield reference_hms.start(short_folder / "apache")
     reference_hms.stop(short_folder / "apache")
+
+
+@pytest.fixture(scope="session")
+def worker(hub):
+    made = Worker(hub)
+    yield made
+    made.agent.stop()

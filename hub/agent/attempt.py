@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import logging
 from contextlib import suppress
 from typing import Any, Literal
@@ -13,11 +14,12 @@ from hub.agent.pool import Pool
 from hub.agent.spark import Spark
 from hub.agent.task_log import TaskLog
 from hub.errors import HubError
-from hub.workflows.instructions import Assignment, LogPiece, Result
+from hub.workflows.instructions import LARGEST_ANSWER, Assignment, LogPiece, Result
 
 log = logging.getLogger(__name__)
 
 _LOG_SECONDS = 0.1
+_INTERRUPT_SECONDS = 3
 _LONGEST_ERROR = 4000
 _MOST_DATASETS = 10_000
 _CUT_OFF = {"status": "lost", "error": "The agent could not reach the hub in time, and ended the task."}
@@ -41,7 +43,7 @@ class Attempt:
             self._verdict.set_result({"status": status, "error": error})
 
     async def run(self) -> None:
-        name = f"{self.assignment.job}, run {self.assignment.run}, task {self.assignment.task}"
+        name = self.assignment.title
         log.info("Started %s.", name)
         sending = asyncio.create_task(self._send_log())
         try:
@@ -70,6 +72,11 @@ class Attempt:
         else:
             self.stop("timed_out", f"The task did not end within its timeout of {seconds or 0:g} seconds.")
             ending = self._verdict.result()
+            if self.assignment.errand and self._spark and ending["status"] != "lost":
+                self._spark.interrupt()
+                await asyncio.wait([working], timeout=_INTERRUPT_SECONDS)
+                if working.done() and working.result()["error"] is None:
+                    ending = working.result()
             # A library may swallow one cancellation.
             while working.cancel():
                 await asyncio.wait([working], timeout=0.1)
@@ -82,13 +89,15 @@ class Attempt:
         try:
             self._cluster = await self._pool.enter(self.assignment, self._log)
             self._spark = await self._pool.spark_for(self._cluster, self.assignment, self._log)
-            outcome = await self._spark.run(self.assignment, self._link.url, self._log, self._note)
+            outcome = await self._spark.run(self.assignment, self._link, self._log, self._note)
         except HubError as error:
-            outcome = {"error": str(error)}
+            outcome = {"error": str(error), "error_code": error.code}
         except Exception as error:
             log.exception("A task could not be run.")
             outcome = {"error": f"The agent could not run the task: {error}. See the agent's own log."}
         outcome = outcome or {"error": "Spark ended before the task did. The task's log may say why."}
+        if len(json.dumps(outcome.get("answer"))) > LARGEST_ANSWER:
+            outcome = {"error": f"An answer has at most {LARGEST_ANSWER} bytes. Ask for less at once."}
         return outcome | {"status": "succeeded" if outcome["error"] is None else "failed"}
 
     def _result_of(self, ending: dict[str, Any]) -> Result:
@@ -97,6 +106,8 @@ class Attempt:
             lease=self.assignment.lease,
             status=ending["status"],
             error=error and error.encode(errors="replace").decode(),
+            error_code=ending.get("error_code"),
+            answer=ending.get("answer"),
             written=dict(itertools.islice(ending.get("written", {}).items(), _MOST_DATASETS)),
             read=ending.get("read", [])[:_MOST_DATASETS],
         )

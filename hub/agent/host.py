@@ -5,6 +5,7 @@ That process attaches to the JVM before its task is known, so a task on a warm S
 
 import json
 import os
+import pkgutil
 import re
 import select
 import shutil
@@ -15,6 +16,7 @@ import sys
 import tempfile
 import traceback
 import warnings
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,8 @@ from pyspark.find_spark_home import _find_spark_home
 from pyspark.java_gateway import launch_gateway
 
 from hub.agent import processes
+from hub.agent.duties import DUTIES
+from hub.agent.interrupting import interruptible
 from hub.agent.sessions import ConnectSession, JvmSession
 from hub.runtime import scala
 from hub.runtime.job import OutputPlan, Plan, StepPlan
@@ -46,6 +50,7 @@ def main() -> None:
         gateway.close()
     else:  # The task's process would end with this one, before it has told the server.
         signal.signal(signal.SIGTERM, lambda *_: None)
+    pkgutil.resolve_name(DUTIES["query"])  # Once, since someone waits for each query.
     jvm, is_first = gateway.proc.pid if gateway else None, True
     while True:
         folder = Path(tempfile.mkdtemp(prefix="task-"))
@@ -83,9 +88,12 @@ def _be_task(channel: socket.socket, gateway: Any, folder: Path, is_first: bool)
         _send(channel, {"application": application})
         channel.close()
         own_pid = os.getpid()
-        outcome = run_task(spark, _task_of(order))
+        task = _task_of(order)
+        duty = pkgutil.resolve_name(DUTIES[task.kind]) if task.kind in DUTIES else None
+        with interruptible(spark, Path(order["interrupt"])) if order["errand"] else nullcontext():
+            outcome = run_task(spark, task, duty)
         if os.getpid() == own_pid:  # And not a process that the task forked.
-            is_reusable = session.close() and outcome.error is None
+            is_reusable = session.close() and (outcome.error is None or bool(order["errand"]))
             (folder / "outcome").write_text(json.dumps(asdict(outcome) | {"is_reusable": is_reusable}))
     except BaseException as error:
         traceback.print_exc()
@@ -155,7 +163,16 @@ def _task_of(order: dict[str, Any]) -> Task:
             order["settings"],
             order["commit"],
         )
-    return Task(work["kind"], plan, work["text"], work["path"], parameters, order["database"])
+    return Task(
+        work["kind"],
+        plan,
+        work["text"],
+        work["path"],
+        parameters,
+        order["database"],
+        work["details"],
+        order["may_run_code"],
+    )
 
 
 if __name__ == "__main__":

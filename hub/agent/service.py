@@ -57,17 +57,21 @@ class Agent:
         self._instance = uuid4()
         self._attempts: dict[UUID, Attempt] = {}
         self._running: set[asyncio.Task[None]] = set()
-        self._slot_freed = asyncio.Event()
+        self._slot_freed = {is_for_errands: asyncio.Event() for is_for_errands in (False, True)}
         self._lease_seconds = 5.0
         self._renewed_at = processes.now()
 
     async def run(self) -> None:
         log.info("The agent takes up to %d tasks at once from %s.", self._slots.number, self._link.url)
-        claiming, renewing = asyncio.create_task(self._claim()), asyncio.create_task(self._keep_renewing())
-        waiting = asyncio.create_task(self.must_stop.wait())
-        done, _ = await asyncio.wait([claiming, renewing, waiting], return_when=asyncio.FIRST_COMPLETED)
+        claiming = [asyncio.create_task(self._claim(is_for_errands)) for is_for_errands in self._slot_freed]
+        renewing, waiting = (
+            asyncio.create_task(self._keep_renewing()),
+            asyncio.create_task(self.must_stop.wait()),
+        )
+        done, _ = await asyncio.wait([*claiming, renewing, waiting], return_when=asyncio.FIRST_COMPLETED)
         self.must_stop.set()
-        claiming.cancel()
+        for task in claiming:
+            task.cancel()
         for attempt in self._attempts.values():
             attempt.stop("lost", "The agent was stopped while it ran the task.")
         if self._running:
@@ -80,14 +84,17 @@ class Agent:
         for ended in done:
             ended.result()
 
-    async def _claim(self) -> None:
+    async def _claim(self, is_for_errands: bool) -> None:
+        slot_freed = self._slot_freed[is_for_errands]
         while not self.is_orphan:
-            self._slot_freed.clear()
-            free = self._slots.free([processes.now() - one.began_at for one in self._attempts.values()])
+            slot_freed.clear()
+            alike = [one for one in self._attempts.values() if bool(one.assignment.errand) == is_for_errands]
+            free = self._slots.free([processes.now() - one.began_at for one in alike])
             claim = Claim(
                 instance=self._instance,
                 host=socket.gethostname(),
                 uid=os.getuid(),
+                is_for_errands=is_for_errands,
                 free_slots=free,
                 leases=list(self._attempts),
                 wait_seconds=_WAIT_SECONDS if free else 0,
@@ -98,7 +105,7 @@ class Agent:
                 await asyncio.sleep(0.5)
             if not free:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._slot_freed.wait(), _WAIT_SECONDS / 2)
+                    await asyncio.wait_for(slot_freed.wait(), _WAIT_SECONDS / 2)
         await self.must_stop.wait()
 
     def _begin(self, answer: bytes) -> None:
@@ -118,7 +125,7 @@ class Agent:
             pass  # The agent's other calls are refused too, and end it.
         finally:
             del self._attempts[attempt.assignment.lease]
-            self._slot_freed.set()
+            self._slot_freed[bool(attempt.assignment.errand)].set()
 
     async def _keep_renewing(self) -> None:
         while True:

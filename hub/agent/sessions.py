@@ -52,7 +52,7 @@ class JvmSession:
             # Executors keep their Python workers, with what those imported, apart by environment.
             context.environment["WEFT_MODULES"] = archive.stem
             self._shared = self._shared_state()
-        context.setJobDescription(f"{order['job']}, run {order['run']}, task {order['task']}")
+        context.setJobDescription(order["title"])
         return self._spark, self._context.applicationId()
 
     def close(self) -> bool:

@@ -13,10 +13,12 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from hub.agent import launch, processes
+from hub.agent import asks, launch, processes
 from hub.agent.cluster_warden import IN_USE
+from hub.agent.link import Link
 from hub.agent.task_log import TaskLog
 from hub.agent.warded import Warded
+from hub.runtime.asking import SOCKET_VARIABLE
 from hub.workflows.instructions import Assignment
 
 # A JVM keeps a little of every session, so it is replaced now and then.
@@ -27,7 +29,12 @@ _LONGEST_MESSAGE = 2**24
 def key_of(assignment: Assignment) -> Hashable:
     """Within a cluster, tasks with the same key can share a Spark."""
     own = launch.workflow_settings(assignment, of_session=False)
-    return assignment.user_id, assignment.work.kind == "scala", frozenset(own.items())
+    return (
+        assignment.user_id,
+        assignment.may_run_code,
+        assignment.work.kind == "scala",
+        frozenset(own.items()),
+    )
 
 
 class Spark:
@@ -48,7 +55,7 @@ class Spark:
         self._log: TaskLog | None = None
         self._tasks = 0
         self._folder = Path(tempfile.mkdtemp(prefix="spark-", dir=cluster_folder))
-        environment = how.prepare(self._folder, token)
+        environment = how.prepare(self._folder, token) | {SOCKET_VARIABLE: str(self._folder / "asks")}
         self._channel, theirs = socket.socketpair()
         self._channel.setblocking(False)
         mode = "scala" if assignment.work.kind == "scala" else "connect" if how.remote else "jvm"
@@ -70,33 +77,32 @@ class Spark:
         return not self.is_stale and self.warden.is_alive
 
     async def run(
-        self, assignment: Assignment, url: str, log: TaskLog, on_application: Callable[[str], None]
+        self, assignment: Assignment, link: Link, log: TaskLog, on_application: Callable[[str], None]
     ) -> dict[str, Any] | None:
-        """The task's outcome, or None if the Spark ended first. Unless it succeeds, the Spark is stale."""
+        """The task's outcome, or None if the Spark ended first. After a task that fails, it is stale."""
         log.secrets.append(self._token)
         self._log, self._tasks, self.idle_since = log, self._tasks + 1, None
         order = assignment.model_dump(mode="json", exclude={"lease", "cluster", "metastore"})
         order |= {
-            "url": url,
+            "url": link.url,
+            "title": assignment.title,
+            "interrupt": str(self._folder / "interrupt"),
             "settings": launch.workflow_settings(assignment, of_session=True),
             **self._remote,
         }
-        loop, unread, outcome = asyncio.get_running_loop(), bytearray(), None
+        (self._folder / "interrupt").unlink(missing_ok=True)
+        outcome = None
         try:
-            with suppress(ConnectionError):
-                await loop.sock_sendall(self._channel, json.dumps(order).encode() + b"\n")
-                while outcome is None and len(unread) < _LONGEST_MESSAGE:
-                    if not (received := await loop.sock_recv(self._channel, 2**20)):
-                        break
-                    *lines, unread = (unread + received).split(b"\n")
-                    for message in map(json.loads, lines):
-                        if "application" in message:
-                            on_application(message["application"])
-                        else:
-                            outcome = message
+            async with asks.answering(self._folder / "asks", link, assignment.lease, log):
+                with suppress(ConnectionError):
+                    outcome = await self._carry_out(order, on_application)
         finally:
             self.is_stale |= not (outcome and outcome["is_reusable"]) or self._tasks >= _MOST_TASKS
         return outcome
+
+    def interrupt(self) -> None:
+        """Asks an errand to stop."""
+        (self._folder / "interrupt").touch()
 
     def rest(self) -> None:
         self.warden.read_output()
@@ -107,3 +113,16 @@ class Spark:
         await self.warden.end()
         self._channel.close()
         await asyncio.to_thread(shutil.rmtree, self._folder, ignore_errors=True)
+
+    async def _carry_out(
+        self, order: dict[str, Any], on_application: Callable[[str], None]
+    ) -> dict[str, Any] | None:
+        loop, unread = asyncio.get_running_loop(), bytearray()
+        await loop.sock_sendall(self._channel, json.dumps(order).encode() + b"\n")
+        while len(unread) < _LONGEST_MESSAGE and (received := await loop.sock_recv(self._channel, 2**20)):
+            *lines, unread = (unread + received).split(b"\n")
+            for message in map(json.loads, lines):
+                if "application" not in message:
+                    return dict(message)
+                on_application(message["application"])
+        return None

@@ -65,7 +65,7 @@ class Client:
         data: dict[str, Any] = answer["data"]
         return data
 
-    def nodes(self, operation: str, /, **variables: Any) -> Iterator[dict[str, Any]]:
+    def nodes(self, operation: str, /, **variables: Any) -> Iterator[Any]:
         """Every node of the one list in a query that takes `$after` and selects its `pageInfo`."""
         while page := _page_in(self.execute(operation, **variables)):
             yield from page["nodes"]

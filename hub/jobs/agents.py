@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from sqlalchemy import ColumnElement, delete, exists, func, literal, select, true, update
+from sqlalchemy import ColumnElement, Exists, delete, exists, func, literal, select, true, update
 from sqlalchemy.dialects.postgresql import insert
 
 from hub.access import gate
@@ -60,11 +60,6 @@ async def built_in_token(database: Database) -> str:
         return await _issue(tx, None)
 
 
-async def has_work_for_built_in(database: Database) -> bool:
-    async with Session(database, THE_HUB).read() as tx:
-        return bool(await tx.row(ready_tasks(None, shares_hubs_user=True).limit(1)))
-
-
 async def sign_in(tx: Transaction, secret: str | None) -> Agent:
     statement = select(agent_tokens, entities.c.parent_id).outerjoin(entities, entities.c.id == _T.agent_id)
     if row := await tx.row(statement.where(_T.digest == digest_of(secret or ""), IS_LIVE)):
@@ -92,7 +87,7 @@ def ready_tasks(fabric_id: UUID | None, *, shares_hubs_user: bool) -> AnySelect:
     )
 
 
-def has_own_agent(fabric_id: ColumnElement[UUID] | UUID) -> ColumnElement[bool]:
+def has_own_agent(fabric_id: ColumnElement[UUID] | UUID) -> Exists:
     return exists().where(entities.c.parent_id == fabric_id, entities.c.kind == Kind.AGENT, IS_LIVE)
 
 

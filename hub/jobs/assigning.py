@@ -47,10 +47,9 @@ class Assigner:
         ready = self._ready(agent, claim).where(is_open_to_it)
         return await tx.row(ready.order_by(tasks.c.ready_at, tasks.c.run_id, tasks.c.position).limit(1))
 
-    async def take(
-        self, tx: Transaction, agent: Agent, claim: Claim, run_id: int, task: str
-    ) -> Assignment | None:
+    async def take(self, tx: Transaction, agent: Agent, claim: Claim, found: AnyRow) -> Assignment | None:
         """None if another took it first, or if it can no longer run."""
+        run_id, task = found
         run = await advancing.lock(tx, run_id)
         if not await tx.row(self._ready(agent, claim).where(tasks.c.run_id == run_id, tasks.c.name == task)):
             return None

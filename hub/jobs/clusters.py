@@ -48,13 +48,12 @@ async def require(tx: Transaction, fabric: Entity, name: str | None) -> Cluster:
 
 
 async def open_for(
-    tx: Transaction, cluster: Cluster, run: AnyRow, attempt: AnyRow, until: datetime
+    tx: Transaction, cluster: Cluster, user_id: UUID, held: AnyRow, until: datetime
 ) -> OpenCluster:
-    token_id, token = await task_tokens.issue(
-        tx, run.user_id, f"A Spark of the cluster {cluster.name}", until
-    )
+    """`held` is the attempt or errand that needs it."""
+    token_id, token = await task_tokens.issue(tx, user_id, f"A Spark of the cluster {cluster.name}", until)
     opened = OpenCluster(id=uuid4(), token=token)
-    holder = {"agent_id": attempt.agent_id, "instance": attempt.instance, "user_id": run.user_id}
+    holder = {"agent_id": held.agent_id, "instance": held.instance, "user_id": user_id}
     values = {"cluster_id": cluster.id, "token_id": token_id, "digest": _digest(cluster), "expires_at": until}
     await tx.run(insert(open_clusters).values(id=opened.id, **holder, **values))
     return opened

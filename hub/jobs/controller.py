@@ -10,11 +10,14 @@ from functools import partial
 
 from sqlalchemy import func, select
 
+from hub.catalog.secrets import Secrets
 from hub.db.database import Database
 from hub.entities.session import THE_HUB, Session, Transaction
 from hub.errors import Conflict, Unavailable
 from hub.jobs import advancing, agents, beginning, clusters, leases
 from hub.jobs.assigning import HEAD_START, Assigner
+from hub.jobs.errands import ending
+from hub.jobs.errands.assigning import ErrandAssigner, queued_for
 from hub.jobs.tables import attempts, open_clusters, runs
 from hub.metastore.fabrics import Fabrics
 from hub.projects.service import Projects
@@ -30,18 +33,32 @@ _LONGEST_GRACE = timedelta(seconds=30)
 _BATCH = 200
 
 
+async def has_work_for_built_in(database: Database) -> bool:
+    tasks, errands = (
+        agents.ready_tasks(None, shares_hubs_user=True),
+        queued_for(None, None, shares_hubs_user=True),
+    )
+    async with Session(database, THE_HUB).read() as tx:
+        return bool(await tx.value(select(tasks.exists() | errands.exists())))
+
+
 class Controller:
-    def __init__(self, database: Database, projects: Projects, fabrics: Fabrics, lease: timedelta) -> None:
-        self.projects, self.lease = projects, lease
+    def __init__(
+        self, database: Database, projects: Projects, fabrics: Fabrics, secrets: Secrets, lease: timedelta
+    ) -> None:
+        self.projects, self.fabrics, self.secrets, self.lease = projects, fabrics, secrets, lease
         self.session = Session(database, THE_HUB)
-        self._assigner = Assigner(fabrics, lease)
         self._news = asyncio.Event()
-        self._is_stopping = False
+        self.is_stopping = False
 
     def nudge(self) -> None:
         """After a commit that may have made work."""
         self._news.set()
         self._news = asyncio.Event()
+
+    def next_news(self) -> Callable[[float], Awaitable[bool]]:
+        """Waits at most so many seconds for a nudge that comes after this call."""
+        return partial(_wait, self._news)
 
     async def keep_going(self) -> None:
         """Until it is cancelled, which also ends the waiting claims."""
@@ -61,7 +78,7 @@ class Controller:
                     await asyncio.sleep(1)
                 await _wait(news, _POLL_SECONDS)
         except asyncio.CancelledError:
-            self._is_stopping = True
+            self.is_stopping = True
             self.nudge()
             raise
 
@@ -69,22 +86,23 @@ class Controller:
         self, secret: str | None, claim: Claim, is_gone: Callable[[], Awaitable[bool]]
     ) -> list[Assignment]:
         """`is_gone` tells whether the agent has hung up. A task given to it would wait a whole lease."""
+        assigner = (ErrandAssigner if claim.is_for_errands else Assigner)(self.fabrics, self.lease)
         agent = await self._greet(secret, claim)
         async with self.session.write() as tx:
-            if assignment := await self._assigner.undelivered(tx, agent, claim):
+            if assignment := await assigner.undelivered(tx, agent, claim):
                 return [assignment]
         greeted_at, is_fresh = time.monotonic(), True
         deadline = greeted_at + claim.wait_seconds
-        while not self._is_stopping and not await is_gone():
+        while not self.is_stopping and not await is_gone():
             news = self._news
             if time.monotonic() - greeted_at > _GREET_EVERY_SECONDS:
                 agent, greeted_at = await self._greet(secret, claim), time.monotonic()
             async with self.session.read() as tx:
-                found = await self._assigner.candidate(tx, agent, claim) if claim.free_slots else None
+                found = await assigner.candidate(tx, agent, claim) if claim.free_slots else None
             if found:
                 async with self.session.write() as tx:
                     agent = await agents.sign_in(tx, secret)
-                    if assignment := await self._assigner.take(tx, agent, claim, *found):
+                    if assignment := await assigner.take(tx, agent, claim, found):
                         return [assignment]
             elif (left := deadline - time.monotonic()) <= 0:
                 return []
@@ -115,6 +133,7 @@ class Controller:
             has_dead_clusters = may_expire and await tx.row(
                 select(open_clusters.c.id).where(is_dead).limit(1)
             )
+            has_forsaken_errands = may_expire and await ending.has_forsaken(tx)
 
         async def wake(tx: Transaction, run_id: int) -> None:
             await advancing.lock(tx, run_id)
@@ -128,6 +147,7 @@ class Controller:
             *(partial(wake, run_id=run_id) for run_id in due),
             *(partial(leases.expire, lease=lease) for lease in silent),
             *[partial(clusters.close, which=is_dead)] * bool(has_dead_clusters),
+            *[ending.end_forsaken] * has_forsaken_errands,
         ]
         return any([await self._try(step) for step in steps])
 

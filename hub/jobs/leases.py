@@ -18,10 +18,13 @@ from hub.errors import Conflict
 from hub.jobs import advancing, agents, clusters, compiling, task_tokens
 from hub.jobs import attempts as attempt_rows
 from hub.jobs.agents import Agent
+from hub.jobs.errands import ending
+from hub.jobs.errands import leases as errand_leases
 from hub.jobs.model import AttemptStatus
 from hub.jobs.tables import attempts, logs, runs, touches
 from hub.workflows.instructions import LONGEST_LOG, LogPiece, OpenCluster, Renewal, Renewed, Result
 
+LEASE_ENDED = "This lease has ended, and its task may be another's by now."
 _CUT = f"\n[A log has at most {LONGEST_LOG} characters. The rest is left out.]\n"
 _MOST_ROWS = 2**63 - 1
 
@@ -43,6 +46,7 @@ async def renew(tx: Transaction, agent: Agent, renewal: Renewal, lease: timedelt
     )
     await task_tokens.prolong(tx, await tx.values(renewed), until)
     going_on = await tx.values(own.filter_by(must_stop=False).with_only_columns(attempts.c.lease))
+    going_on += await errand_leases.renew(tx, agent, renewal, until)
     open_runs = await tx.values(
         select(runs.c.id).where(among(runs.c.id, renewal.runs), runs.c.ended_at.is_(None))
     )
@@ -55,6 +59,9 @@ async def renew(tx: Transaction, agent: Agent, renewal: Renewal, lease: timedelt
 
 
 async def add_log(tx: Transaction, piece: LogPiece) -> None:
+    if errand := await errand_leases.hold(tx, piece.lease):
+        await errand_leases.add_log(tx, errand, piece)
+        return
     run, attempt = await _hold(tx, piece.lease)
     own, text = update(attempts).filter_by(id=attempt.id), task_tokens.masked(piece.text)
     if piece.application:
@@ -74,6 +81,11 @@ async def add_log(tx: Transaction, piece: LogPiece) -> None:
 
 
 async def finish(tx: Transaction, result: Result) -> None:
+    if errand := await errand_leases.hold(tx, result.lease):
+        for dataset_id in await _datasets_of(tx, errand, result.written, Privilege.WRITE):
+            tx.record("dataset_written", dataset_id, {"errand": errand.id}, fabric_id=errand.fabric_id)
+        await ending.finish(tx, errand, result)
+        return
     run, attempt = await _hold(tx, result.lease)
     status, error = AttemptStatus(result.status), None if result.status == "succeeded" else result.error
     if status is AttemptStatus.STOPPED and not attempt.must_stop:
@@ -95,10 +107,14 @@ async def expire(tx: Transaction, lease: UUID) -> None:
 
 
 async def open_cluster(tx: Transaction, lease: UUID, lasting: timedelta) -> OpenCluster:
+    if errand := await errand_leases.hold(tx, lease):
+        cluster = await clusters.require(tx, await store.get(tx, errand.fabric_id), errand.cluster)
+        until = await tx.value(select(func.now())) + lasting
+        return await clusters.open_for(tx, cluster, errand.user_id, errand, until)
     run, attempt = await _hold(tx, lease)
     name = (await compiling.load(tx, run.digest)).task(attempt.task).cluster
     cluster = await clusters.require(tx, await store.get(tx, run.fabric_id), name)
-    return await clusters.open_for(tx, cluster, run, attempt, run.now + lasting)
+    return await clusters.open_for(tx, cluster, run.user_id, attempt, run.now + lasting)
 
 
 async def _hold(tx: Transaction, lease: UUID) -> tuple[AnyRow, AnyRow]:
@@ -108,7 +124,7 @@ async def _hold(tx: Transaction, lease: UUID) -> tuple[AnyRow, AnyRow]:
         run = await advancing.lock(tx, found.run_id)
         if attempt := await tx.row(current.with_for_update(key_share=True)):
             return run, attempt
-    raise Conflict("This lease has ended, and its task may be another's by now.")
+    raise Conflict(LEASE_ENDED)
 
 
 def _cause(status: AttemptStatus) -> str | None:
@@ -122,20 +138,27 @@ def _cause(status: AttemptStatus) -> str | None:
 async def _note_datasets(
     tx: Transaction, run: AnyRow, attempt: AnyRow, tables: Mapping[str, int | None], privilege: Privilege
 ) -> None:
-    """A task says this of itself, so it counts only where its user could have done it."""
-    counts = {name.lower(): rows for name, rows in tables.items() if TABLE_NAME.allows(name)}
-    if not counts:
-        return
     is_written = privilege is Privilege.WRITE
-    forms = select(entities.c.key, entities.c.parent_id).where(
-        entities.c.kind == Kind.PHYSICAL_DATASET,
-        among(entities.c.key, counts),
-        run.fabric_id == NAME_SCOPE,
-        IS_LIVE,
-    )
-    for name, dataset_id in await tx.rows(forms.where(gate.permits(run.user_id, privilege))):
-        rows = counts[name] if 0 <= (counts[name] or 0) <= _MOST_ROWS else None
+    for dataset_id, count in (await _datasets_of(tx, run, tables, privilege)).items():
+        rows = count if 0 <= (count or 0) <= _MOST_ROWS else None
         values = {"attempt_id": attempt.id, "dataset_id": dataset_id, "is_written": is_written, "rows": rows}
         await tx.run(insert(touches).values(fabric_id=run.fabric_id, at=run.now, **values))
         if is_written:
             tx.record("dataset_written", dataset_id, {"run": run.id}, fabric_id=run.fabric_id)
+
+
+async def _datasets_of(
+    tx: Transaction, work: AnyRow, tables: Mapping[str, int | None], privilege: Privilege
+) -> dict[UUID, int | None]:
+    """A run or an errand says this of itself, so it counts only where its user could have done it."""
+    counts = {name.lower(): rows for name, rows in tables.items() if TABLE_NAME.allows(name)}
+    if not counts:
+        return {}
+    forms = select(entities.c.key, entities.c.parent_id).where(
+        entities.c.kind == Kind.PHYSICAL_DATASET,
+        among(entities.c.key, counts),
+        work.fabric_id == NAME_SCOPE,
+        IS_LIVE,
+        gate.permits(work.user_id, privilege),
+    )
+    return {dataset_id: counts[name] for name, dataset_id in await tx.rows(forms)}

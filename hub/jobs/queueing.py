@@ -89,6 +89,11 @@ async def require_may_run_code(tx: Transaction, fabric: Entity, user: Entity | N
     await _require(tx, user, fabric, Privilege.USE)
 
 
+async def may_run_code(tx: Transaction, fabric: Entity, user: Entity) -> bool:
+    holds = gate.permits(user.id, Privilege.USE)
+    return bool(await tx.row(select(entities.c.id).where(entities.c.id == fabric.id, holds)))
+
+
 async def may_act_as(tx: Transaction, user: Entity) -> bool:
     """Whether the caller may have something run with that user's rights."""
     account = await aspect_store.read(tx, user.id, Account)

@@ -3,11 +3,23 @@
 from fastapi import APIRouter, Request
 
 from hub.access import tokens
-from hub.http_basics import json_endpoint, parsed_body
-from hub.jobs import agents, clusters, leases
+from hub.errors import NotFound, quoted
+from hub.http_basics import checking_json, json_endpoint, parsed_body
+from hub.jobs import agents, asker, clusters, leases
 from hub.jobs.controller import Controller
 from hub.jobs.tables import open_clusters
-from hub.workflows.instructions import Claim, Claimed, LogPiece, OfCluster, OfLease, Renewal, Result
+from hub.jobs_http.asks import ASKS
+from hub.workflows.instructions import (
+    LARGEST_ASK,
+    Ask,
+    Claim,
+    Claimed,
+    LogPiece,
+    OfCluster,
+    OfLease,
+    Renewal,
+    Result,
+)
 
 _LARGEST = 8 * 2**20
 
@@ -55,7 +67,17 @@ def agent_routes(controller: Controller) -> APIRouter:
             await clusters.close(tx, open_clusters.c.id == given.id)
         return {}
 
-    handlers = {"claim": claim, "renew": renew, "log": log, "finish": finish}
+    async def ask(request: Request) -> object:
+        given, name = await parsed_body(request, Ask, LARGEST_ASK), request.path_params["name"]
+        asking = await asker.identify(controller, given.lease)
+        if name not in ASKS:
+            raise NotFound(f"There is no ask {quoted(name)}. Give the agent the hub's version of Weft.")
+        model, answer = ASKS[name]
+        with checking_json():
+            body = model.model_validate(given.body)
+        return await answer(asking, body)
+
+    handlers = {"ask/{name:path}": ask, "claim": claim, "renew": renew, "log": log, "finish": finish}
     for path, handle in (handlers | {"cluster/open": open_cluster, "cluster/close": close_cluster}).items():
         router.add_api_route(f"/{path}", json_endpoint(handle), methods=["POST"])
     return router

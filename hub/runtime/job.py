@@ -15,6 +15,9 @@ PATIENT_CLIENT = {
 class Failed(Exception):
     """Its message is for the user."""
 
+    # As hub/errors.py names them.
+    code = "RUN_FAILED"
+
 
 @dataclass(frozen=True)
 class StepPlan:

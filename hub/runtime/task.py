@@ -18,6 +18,8 @@ class Task:
     path: str = ""
     parameters: dict[str, Any] = field(default_factory=dict)
     database: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+    may_run_code: bool = True
 
 
 @dataclass(frozen=True)
@@ -27,3 +29,5 @@ class TaskOutcome:
     # By database.table. They hold what it did before it failed, too.
     written: dict[str, int | None] = field(default_factory=dict)
     read: list[str] = field(default_factory=list)
+    error_code: str | None = None
+    answer: Any = None

@@ -24,13 +24,15 @@ _SCRIPTS = {"sql": run_sql, "python": run_python}
 _LISTENER_MILLISECONDS = 60_000
 
 
-def run_task(spark: SparkSession, task: Task) -> TaskOutcome:
+def run_task(
+    spark: SparkSession, task: Task, duty: Callable[[SparkSession, Task], Any] | None = None
+) -> TaskOutcome:
     """Never raises. The task's settings, temporary views and cached rows end with it."""
     notes: list[str] = []
     switched: dict[str, int] = {}
-    error = None
+    error = error_code = answer = None
     try:
-        with failing_as("The task"), ExitStack() as stack:
+        with failing_as(f"The {task.kind}" if duty else "The task"), ExitStack() as stack:
             if has_jvm(spark):
                 spark = stack.enter_context(own_session(spark))
                 stack.enter_context(_watching(spark, notes.append))
@@ -38,13 +40,15 @@ def run_task(spark: SparkSession, task: Task) -> TaskOutcome:
                 _say("Spark Connect does not tell which tables a task reads and writes. None are recorded.")
             if task.database:
                 spark.catalog.setCurrentDatabase(quoted(task.database))
-            if task.plan:
+            if duty:
+                answer = duty(spark, task)
+            elif task.plan:
                 _run_plan(spark, task.plan, switched)
             else:
                 _SCRIPTS[task.kind](spark, task, _say)
     except Failed as failure:
-        error = str(failure)
-        if cause := failure.__cause__:
+        error, error_code = str(failure), failure.code
+        if task.may_run_code and (cause := failure.__cause__):
             frames = cause.__traceback__
             while frames and frames.tb_next and frames.tb_frame.f_code.co_filename != task.path:
                 frames = frames.tb_next
@@ -53,7 +57,7 @@ def run_task(spark: SparkSession, task: Task) -> TaskOutcome:
         error = f"The task failed: {cause_in(repr(failure))}"
         _say(traceback.format_exc())
     seen = outcome_from("".join(notes), error)
-    return replace(seen, written={**seen.written, **switched})
+    return replace(seen, written={**seen.written, **switched}, error_code=error_code, answer=answer)
 
 
 def _say(progress: str) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from hub.db.database import Database
 from hub.errors import Unavailable
 from hub.jobs import agents
+from hub.jobs.controller import has_work_for_built_in
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ async def keep_running(database: Database, home: Path, url: str) -> None:
     """Once cancelled, it lets the agent stop its tasks and report them, so HTTP must still be served."""
     while True:
         try:
-            if await agents.has_work_for_built_in(database):
+            if await has_work_for_built_in(database):
                 status = await _run(home, url, await agents.built_in_token(database))
                 log.warning(
                     "The built-in agent ended with status %d. It is started again for new work.", status

@@ -12,6 +12,7 @@ from hub.errors import Unavailable
 from hub.graphql.context import Services
 from hub.jobs.alerts import outbox
 from hub.jobs.alerts.courier import Courier
+from hub.jobs.errands import ending as errands
 from hub.jobs.schedules import firing, following, looking
 from hub.metastore import upkeep as metastore
 from hub.metastore.transfer import service as transfer
@@ -39,6 +40,7 @@ async def keep_up(services: Services) -> None:
         _repeat(lambda: recover(services, at_start=False), _RECOVERY_INTERVAL),
         _repeat(lambda: metastore.empty_trash(services.database), _TRASH_INTERVAL),
         _repeat(lambda: _fire(services, firing.fire_due), _SCHEDULE_INTERVAL),
+        _repeat(lambda: errands.forget_old(services.database), _TRASH_INTERVAL),
         _repeat(lambda: outbox.forget_old(services.database), _TRASH_INTERVAL),
         _repeat(lambda: _fire(services, following.fire_on_events), _SCHEDULE_INTERVAL),
         _repeat(

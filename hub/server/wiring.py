@@ -45,5 +45,7 @@ def wire(settings: Settings, database: Database, listeners: Listeners) -> Servic
         ),
         secrets=secrets,
         feed=Feed(database),
-        controller=Controller(database, projects, fabrics, timedelta(seconds=settings.lease_seconds)),
+        controller=Controller(
+            database, projects, fabrics, secrets, timedelta(seconds=settings.lease_seconds)
+        ),
     )

@@ -6,6 +6,7 @@
 | renew | Renewal | Renewed | The agent's token |
 | log | LogPiece | | The lease in it |
 | finish | Result | | The lease in it |
+| ask/NAME | Ask | See hub/jobs_http/asks.py | The lease in it |
 | cluster/open | OfLease | OpenCluster | The lease in it |
 | cluster/close | OfCluster | | The id in it |
 
@@ -23,6 +24,8 @@ from hub.workflows.definition import Value
 # The hub keeps no more of an attempt's log than this many characters.
 LONGEST_LOG = 5 * 2**20
 LONGEST_LOG_PIECE = 2**18
+LARGEST_ASK = 8 * 2**20
+LARGEST_ANSWER = 2**20
 
 
 def _long(text: str) -> int:
@@ -66,12 +69,15 @@ class Typed(BaseModel):
 
 
 class Work(BaseModel):
-    kind: Literal["workflow", "sql", "python", "scala"]
+    # workflow, sql, python, scala, or one of the agent's DUTIES.
+    kind: str
     # A script, and the file that it is in.
     text: str = ""
     path: str = ""
     # A workflow's `runtime.job.Plan` as a dict, without its parameters and its commit.
     plan: dict[str, Any] | None = None
+    # What else a duty needs.
+    details: dict[str, Any] = {}
 
 
 class Cluster(BaseModel):
@@ -94,22 +100,26 @@ class Metastore(BaseModel):
 
 
 class Assignment(BaseModel):
-    """One attempt at one task."""
+    """One attempt at one task, or an errand."""
 
     # A secret: it signs the attempt's reports. The task itself must not get it.
     lease: UUID
-    run: int
-    job: str
-    task: str
-    attempt: int
-    commit: str
+    # Either this, or the next five.
+    errand: int | None = None
+    run: int | None = None
+    job: str = ""
+    task: str = ""
+    attempt: int = 1
+    commit: str = ""
     fabric: str
     user_id: UUID
     # Carries that user's rights while the lease lasts.
     token: str
+    # If not, the work must keep within that user's grants by itself.
+    may_run_code: bool = True
     work: Work
     # lib/ as a zip file, in base64.
-    modules: str | None
+    modules: str | None = None
     # With run_date. For a workflow, exactly those that it declares.
     parameters: dict[str, Typed]
     # The current database for SQL and scripts.
@@ -118,7 +128,13 @@ class Assignment(BaseModel):
     metastore: Metastore
     cluster: Cluster
     # The Spark applications of this task's earlier attempts, which must have ended before it starts.
-    earlier_applications: list[str]
+    earlier_applications: list[str] = []
+
+    @property
+    def title(self) -> str:
+        if self.errand:
+            return f"errand {self.errand}, {self.work.kind}"
+        return f"{self.job}, run {self.run}, task {self.task}"
 
 
 class Claim(BaseModel):
@@ -127,10 +143,12 @@ class Claim(BaseModel):
     # By these two the hub tells whether the agent shares its own OS user.
     host: Annotated[str, Field(max_length=255)]
     uid: int
+    # Errands have slots of their own, so that a query waits for no job.
+    is_for_errands: bool = False
     free_slots: Annotated[int, Field(ge=0, le=1000)]
     # Until their results are taken. One that the hub gave this instance and is not here is given again.
     leases: list[UUID]
-    # How long the hub may wait for work to turn up. An instance has one claim open at a time.
+    # How long the hub may wait for work to turn up. An instance has one claim of each sort open.
     wait_seconds: Annotated[float, Field(ge=0, le=30)]
 
 
@@ -176,9 +194,16 @@ class Result(OfLease):
     status: Literal["succeeded", "failed", "timed_out", "stopped", "lost"]
     # The root cause, without a stack.
     error: str | None = None
+    # These two are an errand's.
+    error_code: Annotated[str, Field(pattern="^[A-Z_]{1,30}$")] | None = None
+    answer: Any = None
     # By database.table, as the fabric names them. A count is None where Spark does not tell it.
     written: Annotated[dict[str, int | None], Field(max_length=10_000)] = {}
     read: Annotated[list[str], Field(max_length=10_000)] = []
+
+
+class Ask(OfLease):
+    body: dict[str, Any]
 
 
 class OfCluster(BaseModel):

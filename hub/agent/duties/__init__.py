@@ -1,0 +1,8 @@
+"""The kinds of work that need more of Weft than `hub.runtime` has.
+
+Each takes a Spark session and the task. It prints its progress, raises `Failed`, and gives its answer.
+"""
+
+DUTIES = {
+    "query": "hub.agent.duties.query:run",
+}

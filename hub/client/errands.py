@@ -1,0 +1,50 @@
+"""Sends an errand and waits for it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from hub.client.connection import PAGE_INFO, Client
+from hub.errors import HubError, NotFound, from_code
+
+_WAIT_SECONDS = 10
+_ROWS = f"rows(first: 1000, after: $after) {{ nodes {PAGE_INFO} }}"
+_FIELDS = "id status error errorCode answer columns { name type } isTruncated"
+_WAIT = f"""query($id: ID!, $after: String) {{
+    errand(id: $id, waitSeconds: {_WAIT_SECONDS}) {{ {_FIELDS} {_ROWS} }} }}"""
+_MORE_ROWS = f"query($id: ID!, $after: String) {{ errand(id: $id) {{ {_ROWS} }} }}"
+
+
+def run(client: Client, mutation: str, /, **variables: Any) -> dict[str, Any]:
+    """The errand of a mutation that selects its `id`, once it has succeeded. Ctrl-C cancels it."""
+    (sent,) = client.execute(mutation, **variables).values()
+    try:
+        return wait_for(client, sent["id"])
+    except KeyboardInterrupt:
+        with suppress(HubError):
+            client.execute("mutation($id: ID!) { cancelErrand(errand: $id) { id } }", id=sent["id"])
+        raise
+
+
+def wait_for(client: Client, errand_id: str) -> dict[str, Any]:
+    """Its failure is raised as the HubError of its code."""
+    while errand := client.execute(_WAIT, id=errand_id)["errand"]:
+        if errand["status"] == "SUCCEEDED":
+            return dict(errand)
+        if errand["error"]:
+            raise from_code(errand["errorCode"], errand["error"])
+    raise NotFound(f"There is no errand {errand_id} of yours. One is kept for a day after it ends.")
+
+
+def run_sql(client: Client, fabric: str, sql: str, **more: Any) -> dict[str, Any]:
+    """`more` holds the other fields of RunSqlInput."""
+    mutation = "mutation($input: RunSqlInput!) { runSql(input: $input) { id } }"
+    return run(client, mutation, input={"fabric": fabric, "sql": sql, **more})
+
+
+def rows_of(client: Client, query: dict[str, Any]) -> Iterator[list[Any]]:
+    """All rows of what `run_sql` gave, each as its columns' values."""
+    page = query["rows"]
+    yield from page["nodes"]
+    if page["pageInfo"]["hasNextPage"]:
+        yield from client.nodes(_MORE_ROWS, id=query["id"], after=page["pageInfo"]["endCursor"])

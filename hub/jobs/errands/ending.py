@@ -1,0 +1,105 @@
+"""How an errand ends: by its agent's report, by a cancel, or for want of an agent. None is tried twice."""
+
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, any_, delete, exists, func, select, update
+
+from hub.db.database import Database
+from hub.db.metadata import AnyRow
+from hub.entities.session import THE_HUB, Session, Transaction
+from hub.entities.tables import IS_LIVE, entities
+from hub.errors import RunFailed, Unavailable
+from hub.jobs import agents, task_tokens
+from hub.jobs.errands.sending import ONLY_FOR_ADMINS
+from hub.jobs.errands.tables import errands, pages
+from hub.jobs.model import RunStatus
+from hub.jobs.tables import agent_tokens
+from hub.workflows.instructions import Result
+
+KEPT = timedelta(hours=24)
+# Long enough for an agent to start, or to find a hub that has restarted.
+_PATIENCE = timedelta(seconds=20)
+_LONGEST_ERROR = 4000
+_CANCELLED = "It was cancelled."
+_MAY_BE_DONE = "What it changed until then stands."
+_E = errands.c
+
+
+async def end(
+    tx: Transaction,
+    errand: AnyRow,
+    status: RunStatus,
+    error: str | None = None,
+    code: str | None = None,
+    answer: Any = None,
+) -> None:
+    """The caller holds the row's lock."""
+    failure = {"error": task_tokens.masked(error)[:_LONGEST_ERROR], "error_code": code} if error else {}
+    ended = {"status": status, "ended_at": func.clock_timestamp(), "work": errand.work | {"details": {}}}
+    await tx.run(update(errands).filter_by(id=errand.id).values(answer=answer, **ended, **failure))
+    await task_tokens.end(tx, [errand.token_id] if errand.token_id else [])
+    if error:
+        await tx.run(delete(pages).filter_by(errand_id=errand.id))
+
+
+async def finish(tx: Transaction, errand: AnyRow, result: Result) -> None:
+    if result.status == "succeeded":
+        await end(tx, errand, RunStatus.SUCCEEDED, answer=result.answer)
+    elif errand.must_stop:
+        await end(tx, errand, RunStatus.CANCELLED, _CANCELLED, RunFailed.code)
+    else:
+        error = result.error or f"Its agent was lost. {_MAY_BE_DONE}"
+        await end(tx, errand, RunStatus.FAILED, error, result.error_code or RunFailed.code)
+
+
+async def cancel(tx: Transaction, errand_id: int) -> None:
+    """One that runs has ended once its agent says so."""
+    errand = await tx.row(select(errands).filter_by(id=errand_id, ended_at=None).with_for_update())
+    if errand and errand.lease:
+        await tx.run(update(errands).filter_by(id=errand_id).values(must_stop=True))
+    elif errand:
+        await end(tx, errand, RunStatus.CANCELLED, _CANCELLED, RunFailed.code)
+
+
+def _served(*, as_it_is_vouched: bool) -> ColumnElement[bool]:
+    token = agent_tokens.c
+    own = select(entities.c.id).where(entities.c.parent_id == _E.fabric_id, IS_LIVE).correlate(errands)
+    has_own = agents.has_own_agent(_E.fabric_id).correlate(errands)
+    served = exists().where(
+        agents.IS_CONNECTED,
+        token.agent_id.in_(own) | (token.agent_id.is_(None) & ~has_own),
+        _E.agent_ids.is_(None) | (token.agent_id == any_(_E.agent_ids)),
+    )
+    return served.where(_E.is_vouched | ~_E.is_code | ~token.shares_hubs_user) if as_it_is_vouched else served
+
+
+_IS_FORSAKEN = _E.ended_at.is_(None) & (
+    (_E.expires_at < func.now())
+    | (_E.lease.is_(None) & (_E.queued_at < func.now() - _PATIENCE) & ~_served(as_it_is_vouched=True))
+)
+
+
+async def has_forsaken(tx: Transaction) -> bool:
+    return bool(await tx.row(select(_E.id).where(_IS_FORSAKEN).limit(1)))
+
+
+async def end_forsaken(tx: Transaction) -> bool:
+    """Those whose agent has fallen silent, and those that no connected agent may take."""
+    found = select(errands, _served(as_it_is_vouched=False).label("has_agent")).where(_IS_FORSAKEN)
+    forsaken = await tx.rows(found.with_for_update(of=errands, skip_locked=True))
+    for errand in forsaken:
+        if errand.lease:
+            await finish(tx, errand, Result(lease=errand.lease, status="lost"))
+        elif errand.has_agent:
+            await end(tx, errand, RunStatus.FAILED, ONLY_FOR_ADMINS, "FORBIDDEN")
+        else:
+            which = "that can reach its sources " if errand.agent_ids is not None else ""
+            error = f"No agent {which}is connected to the fabric. Start one with `weft agent`."
+            await end(tx, errand, RunStatus.FAILED, error, Unavailable.code)
+    return bool(forsaken)
+
+
+async def forget_old(database: Database) -> None:
+    async with Session(database, THE_HUB).write() as tx:
+        await tx.run(delete(errands).where(_E.ended_at < func.now() - KEPT))

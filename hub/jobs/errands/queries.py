@@ -1,0 +1,35 @@
+"""SQL for a fabric's Spark."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hub.entities.session import Transaction
+from hub.errors import Invalid, LimitExceeded
+from hub.jobs import queueing
+from hub.jobs.errands import sending
+from hub.workflows.instructions import Typed, Work
+from hub.workflows.queries import LONGEST_SQL, MOST_ROWS, QueryDetails
+
+
+async def send(
+    tx: Transaction,
+    fabric_name: str,
+    sql: str,
+    *,
+    setup: Sequence[str],
+    database: str | None,
+    parameters: Any,
+    cluster: str | None,
+    max_rows: int | None,
+) -> int:
+    if len(sql) + sum(map(len, setup)) > LONGEST_SQL:
+        raise LimitExceeded(f"A query has at most {LONGEST_SQL} characters. Put its values in a table.")
+    if max_rows is not None and not 0 <= max_rows <= MOST_ROWS:
+        raise Invalid(f"maxRows is {max_rows}. Give a number from 0 to {MOST_ROWS}.")
+    fabric = await sending.require_fabric(tx, fabric_name)
+    details = QueryDetails(setup=list(setup), max_rows=max_rows)
+    typed = {name: Typed.of(parameters[name]) for name in queueing.as_text(parameters)}
+    work = Work(kind="query", text=sql, details=details.model_dump())
+    return await sending.send(
+        tx, fabric, work, is_code=False, database=database, parameters=typed, cluster=cluster
+    )

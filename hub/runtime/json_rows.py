@@ -1,0 +1,50 @@
+"""A DataFrame's rows as JSON values that lose nothing."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any
+
+from pyspark.sql import DataFrame
+from pyspark.sql.types import ArrayType, DataType, DecimalType, DoubleType, FloatType, MapType, StructType
+
+# By default Spark leaves out nulls, and cuts times to milliseconds.
+_OPTIONS = """map('ignoreNullFields', 'false', 'timestampFormat', "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+    'timestampNTZFormat', "yyyy-MM-dd'T'HH:mm:ss.SSSSSS")"""
+
+
+def json_rows(frame: DataFrame, most: int) -> tuple[int, Iterator[list[Any]]]:
+    """Its first rows, and how many those are. Decimals are text, which a float would round."""
+    readers = [_reader(field.dataType) for field in frame.schema]
+    # Columns may share a name.
+    numbered = frame.toDF(*(f"c{number}" for number in range(len(readers))))
+    documents = numbered.limit(most).selectExpr(f"to_json(struct(*), {_OPTIONS})").collect()
+    rows = (json.loads(document, parse_float=Decimal).values() for (document,) in documents)
+    return len(documents), ([read(value) for read, value in zip(readers, row)] for row in rows)
+
+
+def _reader(kind: DataType) -> Callable[[Any], Any]:
+    read = _reader_of_values(kind)
+    return lambda value: None if value is None else read(value)
+
+
+def _reader_of_values(kind: DataType) -> Callable[[Any], Any]:
+    if isinstance(kind, DecimalType):
+        return lambda number: format(Decimal(number), "f")
+    if isinstance(kind, (FloatType, DoubleType)):
+        # NaN and the infinities come as text, and stay so.
+        return lambda number: number if isinstance(number, str) else float(number)
+    if isinstance(kind, ArrayType):
+        read = _reader(kind.elementType)
+        return lambda items: list(map(read, items))
+    if isinstance(kind, MapType):
+        read = _reader(kind.valueType)
+        return lambda entries: {key: read(value) for key, value in entries.items()}
+    if isinstance(kind, StructType):
+        readers = {field.name: _reader(field.dataType) for field in kind}
+        return lambda fields: {name: readers[name](value) for name, value in fields.items()}
+    if kind.typeName() == "variant" or hasattr(kind, "sqlType"):
+        return lambda value: json.loads(json.dumps(value, default=float))
+    return lambda value: value
