@@ -45,6 +45,10 @@ class Secrets:
         """The value, for the hub to act with on the caller's behalf. No protocol may return it."""
         secret = await catalog.require_named(tx, Kind.SECRET, name)
         await gate.require(tx, Privilege.USE, secret)
+        return await self.reveal(tx, secret)
+
+    async def reveal(self, tx: Transaction, secret: Entity) -> str:
+        """The gate is not asked: for a data source, whoever saved it had `use`."""
         sealed = await tx.value(select(secret_values.c.sealed).where(secret_values.c.id == secret.id))
         return (await self._cipher(tx)).unseal(sealed, secret.id.bytes)
 

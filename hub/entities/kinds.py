@@ -28,6 +28,7 @@ class Kind(StrEnum):
     SCHEDULE = "schedule"
     AGENT = "agent"
     CLUSTER = "cluster"
+    DATA_SOURCE = "data_source"
 
     @property
     def label(self) -> str:
@@ -51,6 +52,7 @@ DISCUSSED = (
     Kind.REPORT,
     Kind.TERM,
     Kind.JOB,
+    Kind.DATA_SOURCE,
 )
 
 # A match in a table, comment or schedule leads to its parent.
@@ -104,4 +106,7 @@ RULES = {
     Kind.SCHEDULE: KindRule(Kind.JOB, HANDLE, "When a job runs by itself, where, and as whom."),
     Kind.AGENT: KindRule(Kind.FABRIC, HANDLE, "A process that runs a fabric's tasks."),
     Kind.CLUSTER: KindRule(Kind.FABRIC, HANDLE, "Spark on a fabric: one for each run, or kept warm."),
+    Kind.DATA_SOURCE: KindRule(
+        Kind.HUB, HANDLE, "An end point that tables point into: a database or folder."
+    ),
 }

@@ -22,6 +22,7 @@ from hub.projects.guard import guard as projects_guard
 from hub.projects.service import Projects
 from hub.search import entries as search_entries
 from hub.settings import Settings
+from hub.sources.managing import guard as sources_guard
 
 # Alerts follow schedules, since an event may queue a run that can be late.
 DERIVERS.extend([arming.follow, alerts.follow, lineage.follow, search_entries.follow])
@@ -41,7 +42,8 @@ def wire(settings: Settings, database: Database, listeners: Listeners) -> Servic
         fabrics=fabrics,
         projects=projects,
         lifecycle=Lifecycle(
-            [metastore_guard, projects_guard, schedules_guard, agents_guard], open_or_close_port
+            [metastore_guard, projects_guard, schedules_guard, agents_guard, sources_guard],
+            open_or_close_port,
         ),
         secrets=secrets,
         feed=Feed(database),

@@ -1,0 +1,1 @@
+"""Data sources as an agent reaches them."""

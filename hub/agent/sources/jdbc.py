@@ -1,0 +1,28 @@
+"""Connections to a database, made by Spark's JVM."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, cast
+
+from py4j.protocol import Py4JError
+from pyspark.sql import SparkSession
+
+from hub.runtime.failures import failing_as
+from hub.runtime.job import Failed
+from hub.runtime.sessions import has_jvm
+from hub.workflows.data_sources import Source
+from hub.workflows.jdbc import address_of
+
+
+@contextmanager
+def connect(spark: SparkSession, source: Source) -> Iterator[Any]:
+    """A java.sql.Connection. For Spark's own reader and writer, use `address_of(source).spark_options`."""
+    if not has_jvm(spark):
+        raise Failed("Spark Connect cannot open a database for Weft. Use a cluster with a Spark master.")
+    with failing_as(f"Connecting to the source {source.name}"):
+        connection = cast(Any, spark._jvm).weft.Database.connect(address_of(source).spark_options)
+    try:
+        yield connection
+    finally:
+        with suppress(Py4JError):  # What broke it has been raised already.
+            connection.close()
