@@ -1,0 +1,1 @@
+"""Files as tables: downloaded and loaded, or described so that Spark reads them in place."""

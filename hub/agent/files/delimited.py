@@ -1,0 +1,188 @@
+"""A delimited file's rows, as text.
+
+DuckDB's sniffer finds the dialect. It does not split the rows, since it forgives too much: it takes the rows
+above a ragged one for a title, and a row that begins with # for a comment.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import duckdb
+
+from hub.agent.files import scratch
+from hub.agent.files.opening import LONGEST_LINE, File
+from hub.errors import quoted
+from hub.runtime.job import Failed
+from hub.workflows.reading import Reading
+
+MOST_COLUMNS = 2000
+
+_SAMPLE_CHARACTERS = 2**18
+_SAMPLE_ROWS = 200
+_LONGEST_TITLE = 20
+_VALUE = re.compile(r"\s*[-+]?\d[\d.,/:T -]*")
+_QUOTING = re.compile(r'\\["\\]|"')
+
+# The line on which it begins, and its cells.
+Row = tuple[int, list[str]]
+
+
+class Delimited:
+    def __init__(
+        self, file: File, reading: Reading, database: duckdb.DuckDBPyConnection, folder: Path
+    ) -> None:
+        self.file, self._reading = file, reading
+        # What was put right that Spark's own reader would take as it stands.
+        self.untidy: dict[str, int] = {}
+        self.delimiter, self.escape = self._sniff(database, folder / "sample.csv")
+        self._is_spaced = False
+        head = self._head()
+        if not head:
+            raise Failed(f"{file.name} is empty. Give a file that has a header or rows.")
+        if len(head[0][1]) > 1 and all(cell.startswith(" ") for cell in head[0][1][1:]):
+            self._is_spaced, self.untidy["spaces after its delimiters"] = True, head[0][0]
+            head = self._head()
+        may_have_title = reading.skip is None and reading.header is not False
+        head = head[_title_rows(head) if may_have_title else 0 :]
+        self.first_line, first = head[0]
+        if reading.skip or self.first_line > 1:
+            self.untidy["lines above its table"] = 1
+        self.has_header = (
+            not (reading.names or _has_values(first)) if reading.header is None else reading.header
+        )
+        # Some programs end each row with a delimiter but not the header, or the other way round.
+        usual = (
+            _commonest(len(cells) for _, cells in head[1:]) if self.has_header and head[1:] else len(first)
+        )
+        self._length = usual if usual > len(first) or usual >= _reach(first) else len(first)
+        self.fields = first[: self._length] if self.has_header else [""] * len(first)
+        if usual != len(first):
+            self.untidy["a delimiter at the end of a line"] = self.first_line
+        if len(self.fields) > MOST_COLUMNS:
+            raise Failed(f"{file.name} has {len(self.fields):,} columns. The limit is {MOST_COLUMNS:,}.")
+
+    def rows(self) -> Iterator[Row]:
+        """Each has one cell for each field."""
+        width, first = len(self.fields), self.first_line + self.has_header
+        for line, cells in self._records():
+            if line < first:
+                continue
+            if not (cells and cells[0].strip()) and not _reach(cells):
+                if cells:
+                    self.untidy.setdefault("an empty row", line)
+            elif len(cells) == width == self._length:
+                yield line, cells
+            elif len(cells) == self._length and _reach(cells) <= width:
+                yield line, cells[:width]
+            elif len(cells) == width:
+                yield line, cells
+            else:
+                raise self.file.fault(
+                    line,
+                    f"the row is ragged: it has {len(cells)} fields where line {self.first_line} has {width}, "
+                    f"with the delimiter {quoted(self.delimiter)}. Mend the row, or quote a value that holds "
+                    "the delimiter. If the file was misread, set the option delimiter, or skip to the "
+                    "number of lines above the header.",
+                )
+
+    def _head(self) -> list[Row]:
+        return list(islice((row for row in self._records() if _reach(row[1])), _SAMPLE_ROWS))
+
+    def _lines(self) -> Iterator[str]:
+        for number, line in enumerate(self.file.lines(self._reading.encoding), 1):
+            if len(line) >= LONGEST_LINE:
+                raise self.file.fault(number, f"the line is over the limit of {LONGEST_LINE:,} characters.")
+            if number > (self._reading.skip or 0):
+                yield line
+
+    def _records(self) -> Iterator[Row]:
+        csv.field_size_limit(LONGEST_LINE)
+        reader = csv.reader(
+            _with_doubled_quotes(self._lines()) if self.escape == "\\" else self._lines(),
+            delimiter=self.delimiter,
+            quotechar=self._reading.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self._reading.quote else csv.QUOTE_NONE,
+            skipinitialspace=self._is_spaced,
+            strict=True,
+        )
+        line = first = (self._reading.skip or 0) + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = first + reader.line_num
+        except csv.Error:
+            raise self.file.fault(
+                line,
+                "a quoted value is not closed, or has a stray quote. Close it and double the quotes inside. "
+                'If the file writes them as \\", set the option escape to a backslash; if it quotes nothing, '
+                'set quote to "".',
+            ) from None
+
+    def _sniff(self, database: duckdb.DuckDBPyConnection, sample: Path) -> tuple[str, str]:
+        with sample.open("w", encoding="utf-8") as written:
+            size = 0
+            for line in self._lines():
+                size += written.write(line if line.strip() else "")
+                if size > _SAMPLE_CHARACTERS:
+                    break
+        stated = {"quote": self._reading.quote, "delim": self._reading.delimiter, "comment": ""}
+        options = "".join(
+            f", {name} = {scratch.literal(to)}" for name, to in stated.items() if to is not None
+        )
+        delimiter, escape = ",", '"'
+        # Held to even rows, it prefers one column to a ragged row. So a second try lets it pass over those.
+        for leniency in ("", ", ignore_errors = true", ", ignore_errors = true, null_padding = true"):
+            with suppress(duckdb.InvalidInputException):
+                found, found_escape, width = database.execute(
+                    f"SELECT Delimiter, Escape, len(Columns) FROM sniff_csv(?, all_varchar = true{options}{leniency})",
+                    [str(sample)],
+                ).fetchall()[0]
+                escape = "\\" if found_escape == "\\" else escape
+                if width > 1:
+                    delimiter = found
+                    break
+        return self._reading.delimiter or delimiter, self._reading.escape or escape
+
+
+def _title_rows(head: list[Row]) -> int:
+    """Rows that stop short of the table's width are a title, if what follows them looks like a header."""
+    usual = max(2, _commonest(_reach(cells) for _, cells in head[len(head) // 2 :]))
+    place = next((n for n, (_, cells) in enumerate(head[:_LONGEST_TITLE]) if _reach(cells) >= usual), 0)
+    if not place:
+        return 0
+    (line, header), (line_above, above) = head[place], head[place - 1]
+    is_phrase = all(_reach(cells) == 1 for _, cells in head[:place]) and (len(above) != 2 or len(header) > 2)
+    heads_values = not _has_values(header) and any(_has_values(cells) for _, cells in head[place + 1 :])
+    is_set_apart = line > line_above + 1
+    return place if (is_phrase or heads_values or is_set_apart) and not _has_values(header[:1]) else 0
+
+
+def _reach(cells: list[str]) -> int:
+    """How many cells there are, up to the last that holds something."""
+    return next((place for place in range(len(cells), 0, -1) if cells[place - 1].strip()), 0)
+
+
+def _commonest(numbers: Iterable[int]) -> int:
+    return Counter(numbers).most_common(1)[0][0]
+
+
+def _has_values(cells: list[str]) -> bool:
+    return any(map(_VALUE.fullmatch, cells))
+
+
+def _with_doubled_quotes(lines: Iterator[str]) -> Iterator[str]:
+    """Spark escapes with a backslash, but only between quotes. The csv module would drop every one."""
+    is_inside = False
+
+    def rewritten(found: re.Match[str]) -> str:
+        nonlocal is_inside
+        if found[0] == '"':
+            is_inside = not is_inside
+        return {'\\"': '""', "\\\\": "\\"}.get(found[0], found[0]) if is_inside else found[0]
+
+    return (_QUOTING.sub(rewritten, line) for line in lines)
