@@ -19,12 +19,26 @@ from hub.runtime.steps import check, column, quoted
 
 
 class Publication:
-    def __init__(self, spark: SparkSession, hive: Hive, output: OutputPlan) -> None:
+    def __init__(self, spark: SparkSession, hive: Hive, output: OutputPlan, table: str | None = None) -> None:
+        """`table` is for rows that go to a table by its own name, and not to a dataset's form."""
         self._spark, self._hive, self._client, self._output = spark, hive, hive.client, output
-        self._table_name = hive.table_of(output.dataset)
+        self._table_name = table or hive.table_of(output.dataset)
         self._database, self._name = self._table_name.split(".")
         # Set while the folder is this run's alone, and so its to remove.
         self._staged: str | None = None
+        self._keys: list[StructField] = []
+        self._data: list[StructField] = []
+
+    def check_table(self) -> None:
+        """For rows without partitions that take long to get: refuses now a table that cannot take them."""
+        self._existing()
+
+    def new_folder(self) -> str:
+        """An unused place in the database's folder."""
+        if not self._spark.catalog.databaseExists(self._database):
+            self._spark.sql(f"CREATE DATABASE IF NOT EXISTS {quoted(self._database)}")
+        home = self._client.getDatabase(self._database).getLocationUri()
+        return f"{home}/{self._name}-{uuid.uuid4().hex[:12]}"
 
     def stage(self, rows: DataFrame) -> int:
         """Writes the rows to a folder that no table points at yet, checks them there, and counts them."""
@@ -37,10 +51,7 @@ class Publication:
         ]
         self._data = list(fields.values())
         self._existing()
-        if not self._spark.catalog.databaseExists(self._database):
-            self._spark.sql(f"CREATE DATABASE IF NOT EXISTS {quoted(self._database)}")
-        home = self._client.getDatabase(self._database).getLocationUri()
-        self._staged = f"{home}/{self._name}-{uuid.uuid4().hex[:12]}"
+        self._staged = self.new_folder()
         rows.write.partitionBy(*(key.name for key in self._keys)).parquet(self._staged)
         self._written = self._spark.read.schema(StructType(self._data + self._keys)).parquet(self._staged)
         # Read back, nested types are as Spark would store them: everything in them may be null.
@@ -115,6 +126,8 @@ class Publication:
         """The table, unless there is none. It must be one that this output can go into."""
         if not self._client.tableExists(self._database, self._name):
             return None
+        if self._output.mode == "create":
+            raise Failed(f"The table {self._table_name} already exists. Replace it, or choose another name.")
         table = self._client.getTable(self._database, self._name)
         parameters = dict(table.getParameters())
         is_parquet = (

@@ -1,10 +1,14 @@
 """How files are to be read, and what a load is asked to do. What is left out is worked out from the files."""
 
 import codecs
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic.alias_generators import to_camel
+
+from hub.errors import Invalid
 
 Format = Literal["delimited", "json", "parquet", "orc", "avro"]
 
@@ -29,8 +33,24 @@ class Reading(BaseModel):
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     # The columns' names in order, and new names for fields.
-    names: list[str] = []
+    column_names: list[str] = []
     aliases: dict[str, str] = {}
+    # Types as Spark SQL writes them, by column.
+    types: dict[str, str] = {}
+
+    @classmethod
+    def parse(cls, options: Mapping[str, Any]) -> Self:
+        """Their names may be in any case, with or without underscores. None leaves one out."""
+        known = {name.replace("_", ""): name for name in cls.model_fields}
+        given = {known.get(n.replace("_", "").lower(), n): v for n, v in options.items() if v is not None}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name, problem = to_camel(str(fault["loc"][0])), fault["msg"].removeprefix("Value error, ")
+            if fault["type"] == "extra_forbidden":
+                problem = f"the options are {', '.join(map(to_camel, cls.model_fields))}"
+            raise Invalid(f"The option {name} will not do: {problem}.") from None
 
     @field_validator("format", "date_order", mode="before")
     @classmethod
@@ -55,12 +75,27 @@ class Reading(BaseModel):
         return text
 
 
-class Load(BaseModel):
-    """The details of the work `load`: a URL, or a path in a folder source, becomes a managed table."""
+class Load(Reading):
+    """The details of the work `load`: a URL, or a path in a source of files, becomes a managed table."""
 
+    # With its database, or else in the current one.
     table: str
     url: str | None = Field(None, repr=False)
     source: str | None = None
     path: str = ""
     replace: bool = False
-    reading: Reading = Reading()
+    header: bool | None = False
+    infer_schema: bool = False
+
+    @field_validator("url")
+    @classmethod
+    def _on_the_web(cls, url: str | None) -> str | None:
+        """The error does not repeat it, since it may hold a password."""
+        try:
+            parts = urlsplit(url or "")
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_valid = False
+        if url is not None and not is_valid:
+            raise ValueError("give an address that begins with http:// or https:// and a host")
+        return url

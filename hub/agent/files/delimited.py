@@ -53,7 +53,7 @@ class Delimited:
         if reading.skip or self.first_line > 1:
             self.untidy["lines above its table"] = 1
         self.has_header = (
-            not (reading.names or _has_values(first)) if reading.header is None else reading.header
+            not (reading.column_names or _has_values(first)) if reading.header is None else reading.header
         )
         # Some programs end each row with a delimiter but not the header, or the other way round.
         usual = (
@@ -84,10 +84,10 @@ class Delimited:
             else:
                 raise self.file.fault(
                     line,
-                    f"the row is ragged: it has {len(cells)} fields where line {self.first_line} has {width}, "
-                    f"with the delimiter {quoted(self.delimiter)}. Mend the row, or quote a value that holds "
-                    "the delimiter. If the file was misread, set the option delimiter, or skip to the "
-                    "number of lines above the header.",
+                    f"the row is ragged: it has {len(cells)} fields where line {self.first_line} has "
+                    f"{width}, with the delimiter {quoted(self.delimiter)}. Mend the row, or quote a value "
+                    "that holds the delimiter. If the file was misread, set the option delimiter, or skip "
+                    "to the number of lines above the header.",
                 )
 
     def _head(self) -> list[Row]:
@@ -139,7 +139,8 @@ class Delimited:
         for leniency in ("", ", ignore_errors = true", ", ignore_errors = true, null_padding = true"):
             with suppress(duckdb.InvalidInputException):
                 found, found_escape, width = database.execute(
-                    f"SELECT Delimiter, Escape, len(Columns) FROM sniff_csv(?, all_varchar = true{options}{leniency})",
+                    f"SELECT Delimiter, Escape, len(Columns) "
+                    f"FROM sniff_csv(?, all_varchar = true{options}{leniency})",
                     [str(sample)],
                 ).fetchall()[0]
                 escape = "\\" if found_escape == "\\" else escape

@@ -17,7 +17,6 @@ def plain(name: str) -> str:
 
 
 def usable(fields: Sequence[str], aliases: Mapping[str, str], taken: Sequence[str] = ()) -> list[str]:
-    """An alias names its field as the file spells it, or as the column would be called."""
     wanted = [plain(field) or f"_c{place}" for place, field in enumerate(fields)]
     names: list[str] = []
     used = {name.lower() for name in taken}
@@ -28,6 +27,13 @@ def usable(fields: Sequence[str], aliases: Mapping[str, str], taken: Sequence[st
             name = f"{first_choice}_{number}"
         names.append(name)
         used.add(name)
+    return aliased(fields, names, aliases, taken)
+
+
+def aliased(
+    fields: Sequence[str], names: Sequence[str], aliases: Mapping[str, str], taken: Sequence[str]
+) -> list[str]:
+    """An alias names its field as the file spells it, or as the column would be called."""
     spelled = [field.strip() for field in fields]
     renamed = list(names)
     for old, new in aliases.items():

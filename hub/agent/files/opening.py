@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO, Any, cast
 
 from hub.runtime.job import Failed
@@ -35,6 +35,10 @@ class File:
     size: int = 0
     # From the key=value folders above it.
     partition: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def at(cls, path: Path, name: str) -> "File":
+        return cls(name, lambda: path.open("rb"))
 
     def fault(self, line: int, problem: str) -> Failed:
         return Failed(f"{self.name}, line {line}: {problem}")

@@ -11,6 +11,7 @@ from hub.agent.files import names, scratch
 from hub.agent.files.delimited import Delimited
 from hub.agent.files.opening import File
 from hub.agent.files.values import TextColumn, Typed
+from hub.errors import quoted
 from hub.runtime.job import Failed
 from hub.workflows.reading import Reading
 
@@ -33,15 +34,21 @@ class TextTable:
             self._keep_cells(number, part)
         self._look_at("*")
         self.fields = self._without_empty_end(first.fields) if first.has_header else first.fields
-        if reading.names and len(reading.names) != len(self.fields):
+        if reading.column_names and len(reading.column_names) != len(self.fields):
             raise Failed(
-                f"{first.file.name} has {len(self.fields)} columns, and {len(reading.names)} names were "
-                "given. Give one for each."
+                f"{first.file.name} has {len(self.fields)} columns, and {len(reading.column_names)} "
+                "names were given. Give one for each."
             )
-        self.names = names.usable(reading.names or self.fields, reading.aliases, list(first.file.partition))
+        self.names = names.usable(
+            reading.column_names or self.fields, reading.aliases, list(first.file.partition)
+        )
         self.columns = [Typed("string", f"nullif(c{n}, '')") for n in range(len(self.names))]
-        if reading.infer_schema:
-            self.columns = self._typed(reading)
+        # By the column's place.
+        self.chosen_types = {self._place_of(name): kind for name, kind in reading.types.items()}
+        self._infer_types(reading)
+        for part in self.parts:
+            if part.first_line > 1:
+                print(f"{part.file.name}: the table begins on line {part.first_line}", flush=True)
 
     def write(self, number: int, target: Path) -> None:
         """One of the files, as Parquet."""
@@ -49,7 +56,7 @@ class TextTable:
         columns = (
             f"{c.sql} AS {scratch.identifier(name)}" for c, name in zip(self.columns, self.names, strict=True)
         )
-        rows = self._database.execute(f"SELECT {', '.join(columns)} FROM cells")
+        rows = self._database.sql(f"SELECT {', '.join(columns)} FROM cells")
         batches = rows.to_arrow_reader(self._batch_rows)
         with parquet.ParquetWriter(target, batches.schema) as writer:
             for batch in batches:
@@ -65,15 +72,30 @@ class TextTable:
                 return self.names[number]
         return None
 
-    def _typed(self, reading: Reading) -> list[Typed]:
-        columns = [TextColumn(name, f"c{n}", self._ask, self._fault) for n, name in enumerate(self.names)]
+    def _place_of(self, name: str) -> int:
+        for names_ in (self.names, self.fields):
+            if name.lower() in (lower := [one.lower() for one in names_]):
+                return lower.index(name.lower())
+        raise Failed(f"There is no column {quoted(name)}. The columns are: {', '.join(self.names)}.")
+
+    def _infer_types(self, reading: Reading) -> None:
+        """A column of a chosen type is read as what it holds, and Spark casts that."""
+        columns = {
+            place: TextColumn(name, f"c{place}", self._ask, self._fault)
+            for place, name in enumerate(self.names)
+            if self.chosen_types.get(place, "" if reading.infer_schema else "string").lower() != "string"
+        }
         proven = {
-            "decimal": {column.decimal_mark() for column in columns} - {None},
-            "order": {column.date_order() for column in columns} - {None},
+            "decimal": {column.decimal_mark() for column in columns.values()} - {None},
+            "order": {column.date_order() for column in columns.values()} - {None},
         }
         usual = {what: found.pop() if len(found) == 1 else None for what, found in proven.items()}
         has_commas = all(part.delimiter == "," for part in self.parts)
-        return [column.typed(reading, usual, has_commas) for column in columns]
+        for place, column in columns.items():
+            self.columns[place] = column.typed(reading, usual, has_commas)
+            if self.columns[place] == column.text and (odd := column.odd_value()):
+                note = f"the column {self.names[place]} is kept as text because of {quoted(odd[1])}"
+                print(self._fault(odd[0], note), flush=True)
 
     def _keep_cells(self, number: int, part: Delimited) -> None:
         width = len(part.fields)

@@ -1,7 +1,9 @@
-"""A text column's type, judged by every one of its values. It stays text unless a type holds them all exactly."""
+"""A text column's type, judged by all of its values. It stays text unless a type holds each exactly."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from hub.agent.files.scratch import literal
 from hub.errors import quoted
@@ -33,6 +35,9 @@ _SHAPES = {
     "named month": rf"(\d\d?[- ]{_MONTH}[- ]|{_MONTH} \d\d?,? )\d{{4}}{_CLOCK}",
     "boolean": "(?i:true|false)",
 }
+# As spreadsheets and ledgers write them. A bare (3) is as likely a note's number.
+_NEGATIVE = "\u2212" + r"([\d.,]+)|\((\d[\d.,]*[.,]\d+)\)|(\d[\d.,]*[.,]\d+)-"
+_MINUS = r"-\1\2\3"
 _EITHER = {"point or thousands", "comma or thousands"}
 _WITH_POINT = {"whole", "point", "commas", "float", *_EITHER}
 _WITH_COMMA = {"whole", "comma", "points", *_EITHER}
@@ -55,28 +60,40 @@ class Typed:
 
 
 class TextColumn:
-    """`ask` gives the rows of a query on the view `cells`. `fault` words a problem with the row of a number."""
+    """`ask` runs a query on the view `cells`. `fault` words a problem with the row at a place."""
 
     def __init__(
         self,
         name: str,
         cell: str,
-        ask: Callable[[str], list[tuple]],  # type: ignore[type-arg]
+        ask: Callable[[str], list[tuple[Any, ...]]],
         fault: Callable[[int, str], Failed],
     ) -> None:
         self._name, self._ask, self._fault = name, ask, fault
         self.text = Typed("string", f"nullif({cell}, '')")
-        self._value = f"nullif(trim({cell}), '')"
-        self._values = f"(SELECT place, {self._value} AS v FROM cells WHERE v IS NOT NULL)"
+        self._respelled: str | None = None
+        self._judge(f"nullif(trim({cell}), '')")
+        if (odd := self._shapes.get("text")) and re.fullmatch(_NEGATIVE, odd[1]):
+            self._respelled = odd[1]
+            self._judge(f"regexp_replace({self._value}, {literal(f'^(?:{_NEGATIVE})$')}, {literal(_MINUS)})")
+
+    def _judge(self, value: str) -> None:
+        self._value = value
+        self._values = f"(SELECT place, {value} AS v FROM cells WHERE v IS NOT NULL)"
         cases = " ".join(f"WHEN regexp_full_match(v, {literal(p)}) THEN '{s}'" for s, p in _SHAPES.items())
         shape = f"CASE {cases} ELSE 'text' END"
         # Most columns of text show it at once.
         for rows in (f"(FROM {self._values} LIMIT 100)", self._values):
-            found = ask(f"SELECT {shape}, min(place), arg_min(v, place) FROM {rows} GROUP BY 1")
+            found = self._ask(f"SELECT {shape}, min(place), arg_min(v, place) FROM {rows} GROUP BY 1")
             # Each shape's first row and value.
             self._shapes: dict[str, tuple[int, str]] = {shape: (place, v) for shape, place, v in found}
             if "text" in self._shapes:
                 break
+
+    def odd_value(self) -> tuple[int, str] | None:
+        """The first that is mere text, below one that is not."""
+        odd = self._shapes.get("text")
+        return odd if odd and odd != min(self._shapes.values()) else None
 
     def decimal_mark(self) -> str | None:
         """The one that its values prove."""
@@ -126,15 +143,14 @@ class TextColumn:
         if odd or mark == ",":
             number = f"replace(regexp_replace({number}, '[^-+0-9a-zA-Z{mark}]', '', 'g'), ',', '.')"
             odd = odd or self._ask(f"SELECT v FROM {self._values} WHERE contains(v, '.') LIMIT 1")
-        unusual = odd[0][0] if odd else None
+        unusual = odd[0][0] if odd else self._respelled
+        significant = (
+            "trim(replace(split_part(lower(n), 'e', 1), '.', ''), '+-0')" if "float" in shapes else "''"
+        )
         whole, scale, digits, fits = self._ask(
             "SELECT max(length(ltrim(split_part(n, '.', 1), '+-'))), max(length(split_part(n, '.', 2))), "
-            + (
-                "max(length(trim(replace(split_part(lower(n), 'e', 1), '.', ''), '+-0'))), "
-                if "float" in shapes
-                else "0, "
-            )
-            + f"bool_and(TRY_CAST(n AS BIGINT) IS NOT NULL) FROM (SELECT {number} AS n FROM cells) WHERE n IS NOT NULL"
+            f"max(length({significant})), bool_and(TRY_CAST(n AS BIGINT) IS NOT NULL) "
+            f"FROM (SELECT {number} AS n FROM cells) WHERE n IS NOT NULL"
         )[0]
         if "float" in shapes:
             # A program prints a double with up to 17 digits.
@@ -190,16 +206,12 @@ class TextColumn:
                 for month in "bB"
             ],
         }
-        cases = "".join(
-            f"WHEN regexp_full_match({self._value}, {literal(_SHAPES[shape])}) THEN "
-            + (
-                f"TRY_CAST({self._value} AS TIMESTAMP) "
-                if shape in _ISO
-                else f"try_strptime(translate({self._value}, '-.', '//'), {[d + c for c in _CLOCKS for d in days[shape]]}) "
-            )
-            for shape in _SHAPES
-            if shape in self._shapes and shape in _DATES | _ISO
-        )
+        cases = ""
+        for shape in (shape for shape in _SHAPES if shape in self._shapes):
+            formats = [day + clock for clock in _CLOCKS for day in days.get(shape, [])]
+            moment = f"try_strptime(translate({self._value}, '-.', '//'), {formats})"
+            moment = moment if formats else f"TRY_CAST({self._value} AS TIMESTAMP)"
+            cases += f"WHEN regexp_full_match({self._value}, {literal(_SHAPES[shape])}) THEN {moment} "
         return f"CASE {cases} END"
 
     def _misfit(self, sql: str) -> tuple[int, str] | None:
