@@ -16,6 +16,7 @@ from hub.cli.main import app
 from hub.db.private_cluster import PrivateCluster
 from tests.support import reference_hms
 from tests.support.access import create
+from tests.support.databases import MariaDb, Postgres
 from tests.support.hive import Fabric, new_database
 from tests.support.hubs import Hub, run_sql, unique
 from tests.support.repos import Project
@@ -197,3 +198,15 @@ def worker(hub):
     made = Worker(hub)
     yield made
     made.agent.stop()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres().running() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with MariaDb().running() as server:
+        yield server

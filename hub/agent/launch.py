@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from hub.agent.sources import drivers
+from hub.runtime import mapped
 from hub.client import local_spark, spark_conf
 from hub.runtime.job import PATIENT_CLIENT
 from hub.workflows.instructions import Assignment
@@ -101,6 +103,8 @@ class Launch:
             paths = [*map(str, own), environment.get("PYTHONPATH")]
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
         self._copy_clusters_own(conf)
+        mapped.write_sources(conf)
+        settings = drivers.added_to(settings, conf)
         user = environment.get("HADOOP_USER_NAME") or getpass.getuser()
         uri, certificate = self._metastore.uri, self._metastore.certificate
         spark_conf.extend_conf(conf, settings, uri, certificate, token, [user])

@@ -12,6 +12,8 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
+from hub.runtime import mapped
+
 _CONNECT = "connect-"
 
 
@@ -26,6 +28,8 @@ class JvmSession:
         self._spark: Any = SparkSession.builder.getOrCreate() if is_first else self._attach()
         del os.environ["PYSPARK_GATEWAY_PORT"], os.environ["PYSPARK_GATEWAY_SECRET"]
         self._context = self._spark.sparkContext._jsc.sc()
+        if is_first:
+            mapped.install(self._spark._jvm)
         # Its first use changes Hadoop's settings, which must not be blamed on the task.
         self._spark._jsparkSession.sessionState().analyzer()
         self._shared = self._shared_state()

@@ -59,7 +59,7 @@ def extend_conf(
     os_users: Sequence[str],
 ) -> None:
     """Adds to the settings that the folder holds."""
-    present = {file.name: file.read_bytes() for file in folder.iterdir()}
+    present = {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
     _write(folder, present | _files(folder, settings, uri, certificate, token, os_users, present))
 
 

@@ -73,6 +73,12 @@ def shares_hubs_user(agent: Agent, host: str, uid: int) -> bool:
     return agent.id is None or (host, uid) == (socket.gethostname(), os.geteuid())
 
 
+async def is_sharing_hubs_user(tx: Transaction, agent_id: UUID | None) -> bool:
+    """As of its last claim."""
+    statement = select(_T.shares_hubs_user).filter_by(agent_id=agent_id)
+    return agent_id is None or await tx.value(statement) is not False
+
+
 async def note_seen(tx: Transaction, agent: Agent, **values: object) -> None:
     await tx.run(update(agent_tokens).filter_by(digest=agent.digest).values(seen_at=func.now(), **values))
 

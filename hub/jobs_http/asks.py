@@ -10,8 +10,14 @@ from pydantic import BaseModel
 
 from hub.jobs.asker import Asker
 from hub.jobs.errands import results
+from hub.jobs_http import source_asks
+from hub.workflows.data_sources import Registration
 from hub.workflows.queries import ResultPage
 
 ASKS: dict[str, tuple[type[BaseModel], Callable[[Asker, Any], Awaitable[object]]]] = {
     "rows": (ResultPage, results.take_page),
+    "source": (source_asks.OfSource, source_asks.source),
+    "mapped_table": (source_asks.OfTable, source_asks.mapped_table),
+    "jdbc_table": (source_asks.OfTable, source_asks.jdbc_table),
+    "register_table": (Registration, source_asks.register_table),
 }

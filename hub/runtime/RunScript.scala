@@ -37,6 +37,14 @@
     val watch = compiler.getClassLoader.loadClass("TableWatch").getConstructors.head
       .newInstance(new java.io.PrintStream(file("tables").toFile))
     spark.sparkContext.addSparkListener(watch.asInstanceOf[org.apache.spark.scheduler.SparkListener])
+    // As mapped.py does, where an agent has put the sources.
+    for (conf <- sys.env.get("SPARK_CONF_DIR"); sources <- Option(new java.io.File(conf, "weft-first").listFiles)) {
+      val classes = new org.codehaus.janino.Compiler
+      classes.setIClassLoader(new org.codehaus.janino.ClassLoaderIClassLoader(spark.getClass.getClassLoader))
+      classes.setDestinationDirectory(new java.io.File(conf), true)
+      classes.compile(sources)
+      Class.forName("weft.MappedTables").getMethod("announce").invoke(null)
+    }
     if (Files.exists(file("database"))) spark.catalog.setCurrentDatabase(read("database"))
     require(run(read("names.scala")) == Results.Success, "The parameters could not be bound.")
 

@@ -11,6 +11,9 @@ PATIENT_CLIENT = {
     "spark.hadoop.hive.metastore.client.connect.retry.delay": "1s",
 }
 
+# The option by which a table that is mapped to a database names its mapping.
+ID_OPTION = "weft.table"
+
 
 class Failed(Exception):
     """Its message is for the user."""

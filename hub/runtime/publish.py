@@ -14,7 +14,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructField, StructType
 
 from hub.runtime.hive import PROVIDER, SCHEMA, Hive, stored_schema
-from hub.runtime.job import Failed, OutputPlan
+from hub.runtime.job import ID_OPTION, Failed, OutputPlan
 from hub.runtime.steps import check, column, quoted
 
 
@@ -60,10 +60,10 @@ class Publication:
 
     def switch(self) -> None:
         table = self._existing()
-        if table and self._output.mode == "append":
+        if table and (self._output.mode == "append" or _is_in_a_database(table)):
             self._spark.catalog.refreshTable(quoted(self._table_name))
             in_order = self._written.select(*(column(field.name) for field in stored_schema(table)))
-            in_order.write.insertInto(quoted(self._table_name), overwrite=False)
+            in_order.write.insertInto(quoted(self._table_name), overwrite=self._output.mode != "append")
             return
         if table and self._output.mode == "overwrite_partitions" and self._written.isEmpty():
             return
@@ -129,6 +129,9 @@ class Publication:
         if self._output.mode == "create":
             raise Failed(f"The table {self._table_name} already exists. Replace it, or choose another name.")
         table = self._client.getTable(self._database, self._name)
+        if _is_in_a_database(table):
+            self._require_fit_for_database(table)
+            return table
         parameters = dict(table.getParameters())
         is_parquet = (
             parameters.get(PROVIDER, "").lower() == "parquet" and f"{SCHEMA}.numBuckets" not in parameters
@@ -146,6 +149,20 @@ class Publication:
             differing = ", ".join(sorted({name for name, _ in stored ^ written}))
             raise Failed(f"{self._table_name} and its output differ in: {differing}. Alter or drop it.")
         return table
+
+    def _require_fit_for_database(self, table: Any) -> None:
+        """Its types are the database's, so values are converted as by INSERT."""
+        if self._keys:
+            raise Failed(f"{self._table_name} is in a database, and has no partitions. Remove partition_by.")
+        stored, written = (
+            {field.name.lower() for field in one} for one in (stored_schema(table), self._data)
+        )
+        if differing := ", ".join(sorted(stored ^ written)):
+            raise Failed(f"{self._table_name} and its output differ in: {differing}. Match their columns.")
+
+
+def _is_in_a_database(table: Any) -> bool:
+    return ID_OPTION in table.getSd().getSerdeInfo().getParameters()
 
 
 def _types(fields: list[StructField]) -> set[tuple[str, str]]:

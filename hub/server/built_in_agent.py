@@ -39,6 +39,7 @@ async def keep_running(database: Database, home: Path, url: str) -> None:
 
 async def _run(home: Path, url: str, token: str) -> int:
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("WEFT_", "PG"))}
+    environment["WEFT_JDBC_DRIVERS"] = os.environ.get("WEFT_JDBC_DRIVERS", "")
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "hub", "agent", "--built-in"),
         env=environment | {"WEFT_HOME": str(home), "WEFT_URL": url, "WEFT_TOKEN": token},

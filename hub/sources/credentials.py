@@ -76,8 +76,8 @@ async def _opened(tx: Transaction, secrets: Secrets, recipient: Recipient, sourc
         )
     if recipient.shares_hubs_user and not connection.is_vouched:
         raise Forbidden(
-            f"This agent shares the hub's OS user, so it opens only sources that an admin saved. Have one run "
-            f"`weft source alter {source.name}`, or use an agent with an OS user of its own."
+            f"This agent shares the hub's OS user, so it opens only sources that an admin saved. Have one "
+            f"run `weft source alter {source.name}`, or use an agent with an OS user of its own."
         )
     password = None
     if connection.secret:

@@ -12,7 +12,8 @@ from hub.errors import Invalid
 from hub.metastore import names
 from hub.metastore.description import EXTERNAL, columns_of, spark_columns
 from hub.metastore.table_form import LAST_DDL_TIME
-from hub.workflows.data_sources import ID_OPTION, PROVIDER, TableDescription
+from hub.runtime.job import ID_OPTION
+from hub.workflows.data_sources import PROVIDER, TableDescription
 
 _SOURCES = "spark.sql.sources"
 _HIVE = "org.apache.hadoop.hive"
@@ -40,7 +41,7 @@ def in_database(description: TableDescription, table_id: UUID) -> TableDescripti
         ID_OPTION: str(table_id),
         "url": "jdbc:weft:",
         "dbtable": "mapped",
-        "driver": "This table is mapped to a database. Only Weft's agents can read it: use `weft sql` or a job.",
+        "driver": "This table is mapped to a database. Read it through Weft, with `weft sql` or a job.",
     }
     return TableDescription(spark_schema=description.spark_schema, provider=PROVIDER, options=options)
 

@@ -54,9 +54,9 @@ async def require_usable(tx: Transaction, name: str) -> Entity:
 
 
 async def guard(tx: Transaction, entity: Entity, action: Action) -> None:
-    if entity.kind is Kind.DATA_SOURCE and action == "delete":
-        if await tx.row(mappings.MAPPED.where(mappings.points_at(entity.id)).limit(1)):
-            raise Conflict(f"Tables are mapped to the {entity}. Drop them first, which leaves their data.")
+    is_deleting_one = entity.kind is Kind.DATA_SOURCE and action == "delete"
+    if is_deleting_one and await tx.row(mappings.MAPPED.where(mappings.points_at(entity.id)).limit(1)):
+        raise Conflict(f"Tables are mapped to the {entity}. Drop them first, which leaves their data.")
 
 
 async def _save(tx: Transaction, source: Entity, current: dict[str, Any], fields: dict[str, Any]) -> None:

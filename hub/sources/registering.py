@@ -1,4 +1,4 @@
-"""Makes or refreshes a mapped table from what an agent found. The table is external: a drop leaves its data."""
+"""Makes or refreshes a mapped table from what an agent found. It is external: a drop leaves its data."""
 
 from contextlib import suppress
 from typing import Any, Literal
@@ -21,20 +21,18 @@ from hub.metastore.description import columns_of
 from hub.metastore.lookup import StoredTable
 from hub.metastore.table_form import LAST_DDL_TIME, normalize_table
 from hub.sources import end_points, hive_form, managing
-from hub.workflows.data_sources import TableDescription, TableRequest
+from hub.workflows.data_sources import Registration, TableDescription
 
 Outcome = Literal["created", "refreshed"]
 
 
-async def register(
-    ms: Metastore, source_name: str, request: TableRequest, description: TableDescription, *, replace: bool
-) -> Outcome:
-    """With `replace`, a table that is mapped to something else is pointed at this."""
+async def register(ms: Metastore, registration: Registration) -> Outcome:
+    request, description = registration.request, registration.description
     name = request.name.lower()
     Kind.DATASET.rule.naming.check(name, "table")
     end_points.refuse_credentials(request.options | description.options)
     async with ms.session.read() as tx:
-        source = await managing.require_usable(tx, source_name)
+        source = await managing.require_usable(tx, registration.source)
     await _have_database(ms, name.partition(".")[0])
     mapping = Mapping(
         source=str(source.id),
@@ -45,7 +43,7 @@ async def register(
         await store.lock(tx, source.id, shared=True)
         connection = await managing.connection_of(tx, source)
         database = await lookup.database(ms, tx, name.partition(".")[0], "shared")
-        old = await _existing(ms, tx, name, mapping, replace=replace)
+        old = await _existing(ms, tx, name, mapping, replace=registration.replace)
         entity = old.entity if old else await datasets.attach(tx, ms.fabric_id, database.schema, name)
         if connection.type.holds_files:
             _require_within(connection, description)

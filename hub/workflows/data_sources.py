@@ -1,15 +1,13 @@
 """What a hub and an agent say to each other about data sources and the tables that are mapped to them."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 # Of a table that is mapped to a database. Every Spark knows this class, and so can describe and drop the
-# table. On an agent, runtime/MappedTables.java takes the name over.
+# table. On an agent, runtime/jvm/MappedTables.java takes the name over.
 PROVIDER = "org.apache.spark.sql.execution.datasources.jdbc.JdbcRelationProvider"
-# The option by which that asks the hub for the mapping.
-ID_OPTION = "weft.table"
 
 
 class SourceType(StrEnum):
@@ -106,3 +104,27 @@ class MappedTable(BaseModel):
     source: Source
     request: TableRequest
     columns: list[RemoteColumn]
+
+
+class Registration(BaseModel):
+    source: str
+    request: TableRequest
+    description: TableDescription
+    # Whether a table that is mapped to something else is pointed at this.
+    replace: bool = False
+
+
+class Probe(BaseModel):
+    """The details of an errand to a source."""
+
+    action: Literal["test", "list", "register", "map"]
+    source: str
+    remote_schema: str | None = None
+    # To register: the database here, patterns for the names there, and what goes before each name here.
+    database: str = ""
+    patterns: list[str] = []
+    prefix: str = ""
+    options: dict[str, str] = {}
+    # To map, the one table. To register, those that are mapped already, which keep their names and options.
+    requests: list[TableRequest] = []
+    replace: bool = False

@@ -1,10 +1,12 @@
 """A database source in JDBC's terms. Names travel as properties or encoded, never as part of the syntax."""
 
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import quote
 
 from hub.errors import Invalid
-from hub.workflows.data_sources import Source, SourceType
+from hub.workflows.data_sources import MappedTable, RemoteColumn, Source, SourceType
+from hub.workflows.remote_columns import reading_of
 
 _T = SourceType
 _PORTS = {_T.POSTGRESQL: 5432, _T.MYSQL: 3306, _T.SQLSERVER: 1433, _T.REDSHIFT: 5439}
@@ -75,3 +77,28 @@ def _url_of(source: Source) -> str:
     elif set(database) & set("?/&="):  # Its driver decodes nothing.
         raise Invalid("MySQL's driver cannot name a database with ?, /, & or = in it. Give another database.")
     return f"jdbc:{source.type}://{f'[{host}]' if ':' in host else host}:{port}/{database}"
+
+
+def for_the_jvm(table: MappedTable) -> dict[str, Any]:
+    """All that runtime/jvm/Mapped.java needs to read and write it."""
+    address, request = address_of(table.source), table.request
+
+    def described(column: RemoteColumn) -> dict[str, Any]:
+        reading = reading_of(address.dialect, column.remote_type, request.types.get(column.name))
+        quoted = address.quoted(column.remote_name)
+        return (
+            column.model_dump()
+            | reading._asdict()
+            | {"quoted": quoted, "select": reading.select.format(quoted)}
+        )
+
+    return {
+        "name": request.name,
+        "source": table.source.name,
+        "options": address.spark_options,
+        "dialect": address.dialect,
+        "remote_schema": request.remote_schema,
+        "remote_table": request.remote_table,
+        "quoted": address.quoted(request.remote_schema, request.remote_table),
+        "columns": [described(column) for column in table.columns],
+    }

@@ -6,4 +6,5 @@ Each takes a Spark session and the task. It prints its progress, raises `Failed`
 DUTIES = {
     "load": "hub.agent.duties.load:run",
     "query": "hub.agent.duties.query:run",
+    "probe": "hub.agent.duties.probe:run",
 }

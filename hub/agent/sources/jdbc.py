@@ -20,7 +20,9 @@ def connect(spark: SparkSession, source: Source) -> Iterator[Any]:
     if not has_jvm(spark):
         raise Failed("Spark Connect cannot open a database for Weft. Use a cluster with a Spark master.")
     with failing_as(f"Connecting to the source {source.name}"):
-        connection = cast(Any, spark._jvm).weft.Database.connect(address_of(source).spark_options)
+        weft = cast(Any, spark._jvm).weft
+        weft.MappedTables.compileTheRest()
+        connection = weft.Database.connect(address_of(source).spark_options)
     try:
         yield connection
     finally:

@@ -7,6 +7,7 @@ from hub.entities.session import Transaction
 from hub.errors import Invalid, LimitExceeded
 from hub.jobs import queueing
 from hub.jobs.errands import sending
+from hub.sources import routing
 from hub.workflows.instructions import Typed, Work
 from hub.workflows.queries import LONGEST_SQL, MOST_ROWS, QueryDetails
 
@@ -30,6 +31,7 @@ async def send(
     details = QueryDetails(setup=list(setup), max_rows=max_rows)
     typed = {name: Typed.of(parameters[name]) for name in queueing.as_text(parameters)}
     work = Work(kind="query", text=sql, details=details.model_dump())
+    agents = await routing.agents_for_sql(tx, fabric.id, "\n;".join([*setup, sql]), database)
     return await sending.send(
-        tx, fabric, work, is_code=False, database=database, parameters=typed, cluster=cluster
+        tx, fabric, work, is_code=False, agents=agents, database=database, parameters=typed, cluster=cluster
     )

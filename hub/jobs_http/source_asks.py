@@ -1,0 +1,58 @@
+"""What tasks and errands ask about data sources."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from hub.errors import Forbidden
+from hub.jobs import agents
+from hub.jobs.asker import Asker
+from hub.entities.session import Transaction
+from hub.sources import credentials, registering
+from hub.workflows.data_sources import MappedTable, Registration
+from hub.workflows.jdbc import for_the_jvm
+
+
+class OfSource(BaseModel):
+    name: str
+
+
+class OfTable(BaseModel):
+    # Its name on the fabric, or its id.
+    table: str
+    to_write: bool = False
+
+
+async def source(asker: Asker, body: OfSource) -> dict[str, Any]:
+    async with asker.session.read() as tx:
+        found = await credentials.source_named(tx, asker.secrets, await _recipient(tx, asker), body.name)
+    return found.model_dump(mode="json") | {"secrets": [found.password]}
+
+
+async def mapped_table(asker: Asker, body: OfTable) -> dict[str, Any]:
+    found = await _mapped(asker, body)
+    return found.model_dump(mode="json") | {"secrets": [found.source.password]}
+
+
+async def jdbc_table(asker: Asker, body: OfTable) -> dict[str, Any]:
+    found = await _mapped(asker, body)
+    return for_the_jvm(found) | {"secrets": [found.source.password]}
+
+
+async def register_table(asker: Asker, body: Registration) -> str:
+    if not asker.may_run_code:
+        raise Forbidden("Mapping a table needs the right to run code on the fabric. Ask an admin for it.")
+    return await registering.register(asker.metastore, body)
+
+
+async def _mapped(asker: Asker, body: OfTable) -> MappedTable:
+    async with asker.session.read() as tx:
+        recipient = await _recipient(tx, asker)
+        return await credentials.mapped_table(
+            tx, asker.secrets, recipient, body.table, to_write=body.to_write
+        )
+
+
+async def _recipient(tx: Transaction, asker: Asker) -> credentials.Recipient:
+    shares = await agents.is_sharing_hubs_user(tx, asker.agent_id)
+    return credentials.Recipient(asker.fabric.id, asker.agent_id, shares)
