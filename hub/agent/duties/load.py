@@ -59,5 +59,5 @@ def save(spark: SparkSession, load: Load) -> dict[str, Any]:
 def _files(load: Load, scratch: Path) -> list[File]:
     if load.url:
         return [download(load.url, scratch)]
-    source = Source.model_validate(ask("source", name=load.source)["source"])
+    source = Source.model_validate(ask("source", name=load.source))
     return folders.Folder(source).files(folders.clean(load.path))
