@@ -9,8 +9,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from hub.agent.sources import drivers
-from hub.runtime import mapped
 from hub.client import local_spark, spark_conf
+from hub.runtime import mapped
 from hub.runtime.job import PATIENT_CLIENT
 from hub.workflows.instructions import Assignment
 

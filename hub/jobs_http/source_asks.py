@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from hub.entities.session import Transaction
 from hub.errors import Forbidden
 from hub.jobs import agents
 from hub.jobs.asker import Asker
-from hub.entities.session import Transaction
 from hub.sources import credentials, registering
 from hub.workflows.data_sources import MappedTable, Registration
 from hub.workflows.jdbc import for_the_jvm

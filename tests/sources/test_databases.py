@@ -1,11 +1,9 @@
 """Tables that are mapped to a real PostgreSQL and MariaDB, on an agent's Spark."""
 
-import json
-
 import pytest
 
-from tests.support.databases import PASSWORD, map_table, register
-from tests.support.hubs import Refusal, unique
+from tests.support.databases import register
+from tests.support.hubs import unique
 
 IN_POSTGRES = """
 CREATE TYPE mood AS ENUM ('calm', 'wild');

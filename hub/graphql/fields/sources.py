@@ -6,8 +6,6 @@ from typing import Any
 from pydantic import ValidationError
 from strawberry.scalars import JSON
 
-from hub.access import gate
-from hub.access.gate import Privilege
 from hub.aspects.builtin.connection import EndPoint
 from hub.aspects.builtin.info import Info as InfoAspect
 from hub.catalog import aspects
