@@ -60,7 +60,7 @@ def checking_json() -> Iterator[None]:
 
 
 def json_endpoint(handle: Callable[[Request], Awaitable[object]]) -> Callable[[Request], Awaitable[Response]]:
-    """Its value as JSON, or its failure as a code and a message."""
+    """Its value as JSON, unless that is a response, or its failure as a code and a message."""
 
     async def endpoint(request: Request) -> Response:
         try:
@@ -69,6 +69,8 @@ def json_endpoint(handle: Callable[[Request], Awaitable[object]]) -> Callable[[R
             return Response(status_code=400)
         except HubError as error:
             body, status = {"code": error.code, "message": str(error)}, STATUSES.get(error.code, 400)
+        if isinstance(body, Response):
+            return body
         return Response(to_json(body) + b"\n", status, media_type="application/json")
 
     return endpoint

@@ -21,17 +21,20 @@ from hub.cli import (
     grants,
     graphql,
     impact,
+    jdbc,
     jobs,
     lineage,
     metastore,
     people,
     places,
+    profile,
     rebuild,
     reports,
     schedules,
     search,
     secrets,
     serve,
+    sql,
     workflows,
 )
 from hub.errors import HubError
@@ -49,6 +52,7 @@ for _command in (
     *(workflows.init, workflows.pull_schemas, workflows.build, workflows.test, workflows.run),
     *(deploying.deploy, deploying.rollback, metastore.undrop),
     *(deprecation.deprecate, deprecation.undeprecate),
+    sql.sql,
     search.search,
     *(lineage.lineage, impact.impact, rebuild.rebuild),
     facts.audit,
@@ -57,12 +61,14 @@ for _command in (
     people.whoami,
 ):
     app.command()(_command)
+places.dataset.command()(profile.profile)
 places.fabric.command()(drift.diff)
 for _group in (
     *(places.fabric, places.project, places.schema, places.dataset, aspects.aspect),
     *(reports.report, glossary.term, comments.comment, alerts.alert),
     *(people.user, people.team, people.token, grants.grant, secrets.secret, secrets.outbound),
     *(jobs.job, schedules.schedule, agent.agent, compute.cluster),
+    *(sql.errand, jdbc.jdbc),
 ):
     app.add_typer(_group)
 

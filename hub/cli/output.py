@@ -55,6 +55,22 @@ def print_table(rows: Sequence[Mapping[str, Any]]) -> None:
             for row in rows
         ),
     ]
+    _print_lines(lines)
+
+
+def print_grid(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """For users' own data: the headings stay as they are, and a null shows."""
+
+    def cell(value: Any) -> str:
+        text = (
+            "NULL" if value is None else printable(value if isinstance(value, str) else compact_json(value))
+        )
+        return text if len(text) <= _WIDEST_LAST_CELL else text[: _WIDEST_LAST_CELL - 3] + "..."
+
+    _print_lines([list(map(cell, row)) for row in (headings, *rows)])
+
+
+def _print_lines(lines: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -54,10 +54,7 @@ class Client:
         except UnicodeEncodeError:
             raise Invalid("An argument is not valid Unicode. Check the terminal's encoding.") from None
         except (httpx.HTTPError, json.JSONDecodeError, UnicodeDecodeError) as error:
-            cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
-            raise Unavailable(
-                f"No hub answers at {self.url}: {cause}. Start `weft serve`, or check WEFT_URL."
-            ) from None
+            raise self._silence(error) from None
         if not isinstance(answer, dict) or "data" not in answer:
             raise Unavailable(f"What answers at {self.url} is not a hub. Check WEFT_URL.")
         for failure in answer.get("errors", []):
@@ -87,6 +84,20 @@ class Client:
                 if not follow:
                     return
                 time.sleep(_FOLLOW_SECONDS)
+
+    def download(self, path: str) -> Iterator[bytes]:
+        try:
+            with self._http.stream("GET", self.url + path) as response:
+                if response.is_client_error:
+                    refusal = json.loads(response.read())
+                    raise from_code(refusal.get("code", ""), refusal.get("message", response.reason_phrase))
+                yield from response.raise_for_status().iter_bytes()
+        except (httpx.HTTPError, json.JSONDecodeError) as error:
+            raise self._silence(error) from None
+
+    def _silence(self, error: Exception) -> Unavailable:
+        cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+        return Unavailable(f"No hub answers at {self.url}: {cause}. Start `weft serve`, or check WEFT_URL.")
 
     def close(self) -> None:
         self._http.close()

@@ -1,11 +1,13 @@
 """Sends an errand and waits for it."""
 
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from hub.client.connection import PAGE_INFO, Client
-from hub.errors import HubError, NotFound, from_code
+from hub.errors import HubError, Invalid, NotFound, from_code
 
 _WAIT_SECONDS = 10
 _ROWS = f"rows(first: 1000, after: $after) {{ nodes {PAGE_INFO} }}"
@@ -48,3 +50,20 @@ def rows_of(client: Client, query: dict[str, Any]) -> Iterator[list[Any]]:
     yield from page["nodes"]
     if page["pageInfo"]["hasNextPage"]:
         yield from client.nodes(_MORE_ROWS, id=query["id"], after=page["pageInfo"]["endCursor"])
+
+
+def export(client: Client, errand_id: str, ending: str) -> Iterator[bytes]:
+    return client.download(f"/api/v1/errands/{errand_id}/rows.{ending}")
+
+
+def save(client: Client, errand_id: str, file: Path) -> None:
+    """An old file stays until the new one is whole."""
+    try:
+        with tempfile.TemporaryDirectory(dir=file.parent, prefix=".weft-") as folder:
+            with (new := Path(folder, file.name)).open("wb") as written:
+                written.writelines(export(client, errand_id, file.suffix.lower()[1:]))
+            new.replace(file)
+    except OSError as error:
+        raise Invalid(
+            f"{file} cannot be written: {error.strerror}. Try `weft errand rows {errand_id} --output FILE`."
+        ) from None

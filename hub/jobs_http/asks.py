@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from hub.jobs.asker import Asker
-from hub.jobs.errands import results
+from hub.jobs.errands import jdbc_servers, profiling, results
 from hub.jobs_http import source_asks
 from hub.workflows.data_sources import Registration
 from hub.workflows.queries import ResultPage
@@ -20,4 +20,7 @@ ASKS: dict[str, tuple[type[BaseModel], Callable[[Asker, Any], Awaitable[object]]
     "mapped_table": (source_asks.OfTable, source_asks.mapped_table),
     "jdbc_table": (source_asks.OfTable, source_asks.jdbc_table),
     "register_table": (Registration, source_asks.register_table),
+    "profile": (profiling.Measured, profiling.take),
+    "jdbc/listening": (jdbc_servers.Listening, jdbc_servers.announce),
+    "jdbc/sign_in": (jdbc_servers.SignIn, jdbc_servers.admit),
 }

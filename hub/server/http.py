@@ -16,6 +16,7 @@ from hub.graphql.context import Services
 from hub.graphql.limits import LARGEST_REQUEST
 from hub.graphql.routes import graphql_routes
 from hub.jobs_http.agent_routes import agent_routes
+from hub.jobs_http.export_routes import export_routes
 from hub.jobs_http.run_routes import run_routes
 from hub.openlineage.routes import openlineage_routes
 
@@ -70,6 +71,7 @@ def _application(services: Services) -> FastAPI:
     application.include_router(git_routes(services.database, services.projects))
     application.include_router(openlineage_routes(services.database))
     application.include_router(agent_routes(services.controller))
+    application.include_router(export_routes(services.database))
     application.include_router(run_routes(services.controller))
 
     @application.get("/healthz")

@@ -1,5 +1,9 @@
 """What a hub and an agent say to each other about a query."""
 
+import json
+from collections.abc import Callable
+from decimal import Decimal
+from itertools import count
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
@@ -23,3 +27,33 @@ class QueryDetails(BaseModel):
 class ResultPage(BaseModel):
     first_row: Annotated[int, Field(ge=0, lt=MOST_ROWS)]
     rows: Annotated[list[list[Any]], Field(min_length=1)]
+
+
+def distinct_names(columns: list[dict[str, str]]) -> list[str]:
+    """For an object's keys: a second `id` becomes `id_2`."""
+    taken, names = {column["name"] for column in columns}, dict[str, None]()
+    for column in columns:
+        name = column["name"]
+        if name in names:
+            name = next(new for number in count(2) if (new := f"{name}_{number}") not in taken)
+            taken.add(name)
+        names[name] = None
+    return list(names)
+
+
+def as_json_object(columns: list[dict[str, str]]) -> Callable[[list[Any]], str]:
+    """Writes a row as JSON text, in which a decimal column is a number with all its digits."""
+    keys = [json.dumps(name) for name in distinct_names(columns)]
+    are_decimals = [column["type"].startswith("decimal") for column in columns]
+
+    def pair(key: str, is_decimal: bool, value: Any) -> str:
+        return f"{key}: {format(Decimal(value), 'f') if is_decimal and value else json.dumps(value)}"
+
+    return lambda row: "{" + ", ".join(map(pair, keys, are_decimals, row)) + "}"
+
+
+class JdbcServer(BaseModel):
+    host: str
+    port: int
+    # On the agent's machine: a certificate and its key, in PEM.
+    certificate_file: str | None

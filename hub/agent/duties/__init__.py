@@ -7,4 +7,6 @@ DUTIES = {
     "load": "hub.agent.duties.load:run",
     "query": "hub.agent.duties.query:run",
     "probe": "hub.agent.duties.probe:run",
+    "profile": "hub.agent.duties.profile:run",
+    "jdbc_server": "hub.agent.bi.server:run",
 }

@@ -10,7 +10,7 @@ from hub.graphql.declare import Mutation, Query, field, input_type
 from hub.graphql.errand_types import Errand
 from hub.graphql.paging import USUAL_PAGE, Page
 from hub.graphql.row_paging import row_page
-from hub.jobs.errands import ending, queries, reading
+from hub.jobs.errands import ending, profiling, queries, reading
 from hub.jobs.model import RunStatus
 
 
@@ -48,6 +48,12 @@ async def run_sql(info: Info, input: RunSqlInput, wait_seconds: float = 0) -> Er
         max_rows=input.max_rows,
     )
     return await Errand.sent(info, send, wait_seconds)
+
+
+@field(Mutation)
+async def profile_table(info: Info, fabric: str, table: str, cluster: str | None = None) -> Errand:
+    """Has an agent read a table and store its `profile`. It needs `write` on the table."""
+    return await Errand.sent(info, partial(profiling.send, fabric_name=fabric, name=table, cluster=cluster))
 
 
 @field(Mutation)
