@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from hub.errors import Invalid
@@ -22,6 +22,13 @@ class Settings(BaseSettings):
     lease_seconds: float = Field(120, ge=2)
     url: str | None = None
     token: SecretStr | None = None
+
+    def __init__(self) -> None:
+        try:
+            super().__init__()
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise Invalid(f"WEFT_{str(first['loc'][0]).upper()} is not valid. {first['msg']}.") from None
 
     @field_validator("home")
     @classmethod
