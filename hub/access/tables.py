@@ -1,4 +1,4 @@
-from sqlalchemy import Column, ForeignKey, Index, LargeBinary, Table, Text, Uuid, func
+from sqlalchemy import Column, ForeignKey, Index, LargeBinary, SmallInteger, Table, Text, Uuid, func
 
 from hub.db.metadata import MOMENT, metadata
 
@@ -12,6 +12,7 @@ tokens = Table(
     Column("created_at", MOMENT, nullable=False, server_default=func.now()),
     Column("expires_at", MOMENT),
     Column("revoked_at", MOMENT),
+    Column("least_trust", SmallInteger, nullable=False, server_default="0"),
 )
 
 memberships = Table(

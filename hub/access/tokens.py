@@ -31,7 +31,7 @@ _LONGEST_LABEL = 200
 
 _holders = entities.alias("holders")
 _WORKING = (
-    select(tokens.c.id, tokens.c.user_id, _holders.c.name)
+    select(tokens.c.id, tokens.c.user_id, tokens.c.least_trust, _holders.c.name)
     .join(_holders, _holders.c.id == tokens.c.user_id)
     .where(tokens.c.revoked_at.is_(None), _holders.c.deleted_at.is_(None))
     .where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > func.now()))
@@ -70,7 +70,7 @@ async def sign_in(database: Database, secret: str | None) -> Session:
         row = await tx.row(_BY_DIGEST, {"digest": digest_of(secret)})
     if row is None:
         raise Unauthenticated(_NOT_WORKING)
-    return Session(database, Caller(row.user_id, row.name, row.id))
+    return Session(database, Caller(row.user_id, row.name, row.id, row.least_trust))
 
 
 def still_works(token_id: ColumnElement[Any]) -> ColumnElement[bool]:

@@ -35,6 +35,8 @@ class Caller:
     user_id: UUID | None
     name: str
     token_id: UUID | None = None
+    # Above 0 for a restricted Spark, which takes a table as it is only from those trusted this far.
+    least_trust: int = 0
 
 
 # For the hub's own upkeep. It holds no grants, so nothing gated is open to it.

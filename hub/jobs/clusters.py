@@ -48,10 +48,12 @@ async def require(tx: Transaction, fabric: Entity, name: str | None) -> Cluster:
 
 
 async def open_for(
-    tx: Transaction, cluster: Cluster, user_id: UUID, held: AnyRow, until: datetime
+    tx: Transaction, cluster: Cluster, user_id: UUID, held: AnyRow, until: datetime, least_trust: int = 0
 ) -> OpenCluster:
     """`held` is the attempt or errand that needs it."""
-    token_id, token = await task_tokens.issue(tx, user_id, f"A Spark of the cluster {cluster.name}", until)
+    token_id, token = await task_tokens.issue(
+        tx, user_id, f"A Spark of the cluster {cluster.name}", until, least_trust
+    )
     opened = OpenCluster(id=uuid4(), token=token)
     holder = {"agent_id": held.agent_id, "instance": held.instance, "user_id": user_id}
     values = {"cluster_id": cluster.id, "token_id": token_id, "digest": _digest(cluster), "expires_at": until}

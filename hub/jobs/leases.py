@@ -110,7 +110,7 @@ async def open_cluster(tx: Transaction, lease: UUID, lasting: timedelta) -> Open
     if errand := await errand_leases.hold(tx, lease):
         cluster = await clusters.require(tx, await store.get(tx, errand.fabric_id), errand.cluster)
         until = await tx.value(select(func.now())) + lasting
-        return await clusters.open_for(tx, cluster, errand.user_id, errand, until)
+        return await clusters.open_for(tx, cluster, errand.user_id, errand, until, errand.least_trust)
     run, attempt = await _hold(tx, lease)
     name = (await compiling.load(tx, run.digest)).task(attempt.task).cluster
     cluster = await clusters.require(tx, await store.get(tx, run.fabric_id), name)

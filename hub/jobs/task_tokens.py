@@ -15,10 +15,12 @@ from hub.entities.session import Transaction
 _SECRET = re.compile(rf"{PREFIX}(?:agent_)?[0-9a-f]{{48}}")
 
 
-async def issue(tx: Transaction, user_id: UUID, label: str, expires_at: datetime) -> tuple[UUID, str]:
+async def issue(
+    tx: Transaction, user_id: UUID, label: str, expires_at: datetime, least_trust: int = 0
+) -> tuple[UUID, str]:
     token_id, secret = uuid4(), new_secret()
     values = {"user_id": user_id, "label": label, "expires_at": expires_at, "digest": digest_of(secret)}
-    await tx.run(insert(tokens).values(id=token_id, **values))
+    await tx.run(insert(tokens).values(id=token_id, least_trust=least_trust, **values))
     return token_id, secret
 
 

@@ -11,11 +11,18 @@ from pydantic import BaseModel
 from hub.jobs.asker import Asker
 from hub.jobs.errands import jdbc_servers, profiling, results
 from hub.jobs_http import source_asks
+from hub.metastore import targets
 from hub.workflows.data_sources import Registration
-from hub.workflows.queries import ResultPage
+from hub.workflows.queries import ResultPage, Target
+
+
+async def _require_writable(asker: Asker, target: Target) -> None:
+    await targets.require_writable(asker.metastore, target.table, is_restricted=not asker.may_run_code)
+
 
 ASKS: dict[str, tuple[type[BaseModel], Callable[[Asker, Any], Awaitable[object]]]] = {
     "rows": (ResultPage, results.take_page),
+    "write": (Target, _require_writable),
     "source": (source_asks.OfSource, source_asks.source),
     "mapped_table": (source_asks.OfTable, source_asks.mapped_table),
     "jdbc_table": (source_asks.OfTable, source_asks.jdbc_table),

@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 from uuid import UUID
 
-from hive_metastore.ttypes import PrincipalType
+from hive_metastore.ttypes import Database, PrincipalType
 from sqlalchemy import ColumnElement, delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
@@ -17,7 +17,7 @@ from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import AlreadyExists, Invalid, quoted
 from hub.files import folders, locations
-from hub.metastore import codec, events, functions, lookup, names, table_reads, tables
+from hub.metastore import codec, events, functions, lookup, names, restricted, table_reads, tables
 from hub.metastore.codec import Encoded
 from hub.metastore.context import Metastore, now
 from hub.metastore.description import masked, without_password
@@ -28,7 +28,14 @@ from hub.metastore.schema import hive_databases
 
 
 async def get(ms: Metastore, name: str) -> Encoded:
-    return Encoded([await lookup.database_bytes(ms, name)])
+    encoded = await lookup.database_bytes(ms, name)
+    if restricted.applies(ms):
+        # Spark puts a new table where this says, and anyone who may alter the database can set it.
+        database = codec.decode(Database, encoded)
+        async with ms.session.read() as tx:
+            database.locationUri = await restricted.place_for_new_tables(ms, tx, database.name)
+        encoded = codec.encode(database)
+    return Encoded([encoded])
 
 
 async def list_names(ms: Metastore, pattern: str | None = None) -> list[str]:
@@ -45,7 +52,9 @@ async def create(ms: Metastore, database: Any) -> None:
         schema, is_new = await store.find_or_create(tx, Kind.SCHEMA, database.name)
         if not await gate.allowed(tx, Privilege.CREATE, ms.fabric_id if is_new else schema.id, ms.fabric_id):
             raise gate.refusal(tx, Privilege.CREATE, "this fabric, or on the schema if there is one")
-        database.locationUri = _place(files, database)
+        database.locationUri = _place(
+            files, database, None if restricted.applies(ms) else database.locationUri
+        )
         await add(tx, ms.fabric_id, schema, database)
         if is_new:
             await grants.give_to_creator(tx, schema, ms.fabric_id)
@@ -83,7 +92,8 @@ async def alter(ms: Metastore, name: str, database: Any) -> None:
         if names.database(database.name) != old.hive.name:
             raise Invalid("A database cannot be renamed. Create the new one and move the tables into it.")
         database.name, database.createTime = old.hive.name, old.hive.createTime
-        database.locationUri = _place(files, database) if database.locationUri else old.hive.locationUri
+        sent = None if restricted.applies(ms) else database.locationUri
+        database.locationUri = _place(files, database, sent) if sent else old.hive.locationUri
         await replace(ms, tx, old, database)
 
 
@@ -117,11 +127,11 @@ async def drop(ms: Metastore, name: str, *, delete_data: bool, cascade: bool) ->
         await asyncio.to_thread(folders.remove_if_empty, [folder])
 
 
-def _place(files: FileWork, database: Any) -> str:
+def _place(files: FileWork, database: Any, sent: str | None) -> str:
     in_warehouse = f"{files.warehouse}/{database.name}.db"
-    if not database.locationUri:
+    if not sent:
         return in_warehouse
-    location = locations.normalize(database.locationUri)
+    location = locations.normalize(sent)
     # Spark's untouched default is on the disk of a cluster that will vanish.
     is_sparks_default = locations.scheme_of(location) in ("file", "hdfs") and location.endswith(
         f"/spark-warehouse/{database.name}.db"

@@ -71,16 +71,7 @@ async def claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> 
         dataset, is_new = await store.lock(tx, bound[0][0]), False
     else:
         dataset, is_new = await store.find_or_create(tx, Kind.DATASET, name, schema.id)
-    held = await gate.held(tx, (Privilege.CREATE, Privilege.WRITE), dataset.id, fabric_id)
-    if is_new:
-        may_create = Privilege.CREATE in held  # It has no grants but those that it inherits.
-    else:
-        # Spark overwrites by dropping and creating, which `write` must be enough for.
-        may_create = Privilege.WRITE in held or (
-            Privilege.CREATE in held and bool(await gate.held(tx, (Privilege.CREATE,), schema.id, fabric_id))
-        )
-    if not may_create:
-        raise gate.refusal(tx, Privilege.CREATE, f"{schema} on this fabric")
+    held = await _rights_to_create(tx, fabric_id, schema, None if is_new else dataset.id)
     if not is_new and await store.find(tx, Kind.PHYSICAL_DATASET, name, fabric_id):
         raise AlreadyExists(f"The table {quoted(name)} already exists. Drop it, or choose another name.")
     if (
@@ -96,6 +87,29 @@ async def claim(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> 
             f"On this fabric the dataset {name} is bound to the table {other}. Use that, or end the binding."
         )
     return Claim(dataset, is_new, Privilege.WRITE in held)
+
+
+async def require_may_create(tx: Transaction, fabric_id: UUID, schema: Entity, name: str) -> None:
+    """As `claim` would judge it, with nothing changed."""
+    bound, named = await tx.fetch(_BOUND, fabric_id, name), await store.find(tx, Kind.DATASET, name)
+    await _rights_to_create(tx, fabric_id, schema, bound[0][0] if bound else named.id if named else None)
+
+
+async def _rights_to_create(
+    tx: Transaction, fabric_id: UUID, schema: Entity, dataset_id: UUID | None
+) -> set[Privilege]:
+    # A new dataset has no grants but those that it inherits.
+    held = await gate.held(tx, (Privilege.CREATE, Privilege.WRITE), dataset_id or schema.id, fabric_id)
+    if dataset_id is None:
+        may_create = Privilege.CREATE in held
+    else:
+        # Spark overwrites by dropping and creating, which `write` must be enough for.
+        may_create = Privilege.WRITE in held or (
+            Privilege.CREATE in held and bool(await gate.held(tx, (Privilege.CREATE,), schema.id, fabric_id))
+        )
+    if not may_create:
+        raise gate.refusal(tx, Privilege.CREATE, f"{schema} on this fabric")
+    return held
 
 
 async def _copy_missing_aspects(tx: Transaction, source: Entity, target: Entity) -> None:

@@ -13,7 +13,7 @@ VIEW = "VIRTUAL_VIEW"
 ICEBERG, DELTA = "iceberg", "delta"
 
 _SCHEMA = "spark.sql.sources.schema"
-_PROVIDER = "spark.sql.sources.provider"
+PROVIDER = "spark.sql.sources.provider"
 _SENSITIVE = re.compile(
     r"secret|passw|passphrase|pass$|pwd|token|credential|(access|account|api|private|encryption).?key|jaas"
     r"|auth$|authorization|(^|[._-])sas([._-]|$)",
@@ -29,7 +29,7 @@ _SPARK_TYPE_NAMES = {"byte": "tinyint", "short": "smallint", "integer": "int", "
 
 
 def describe(table: Any) -> HiveMetastore:
-    provider = ICEBERG if is_iceberg(table) else table.parameters.get(_PROVIDER, "").lower()
+    provider = ICEBERG if is_iceberg(table) else table.parameters.get(PROVIDER, "").lower()
     return HiveMetastore(
         table_type=table.tableType,
         location=without_password(data_location(table)),
@@ -62,7 +62,7 @@ def data_location(table: Any) -> str | None:
 
 
 def path_option(table: Any) -> str | None:
-    if (table.parameters or {}).get(_PROVIDER, "hive").lower() == "hive" or not table.sd.serdeInfo:
+    if (table.parameters or {}).get(PROVIDER, "hive").lower() == "hive" or not table.sd.serdeInfo:
         return None
     # To some sources, such as Elasticsearch, `path` is no place in a file system.
     options = table.sd.serdeInfo.parameters or {}
@@ -80,10 +80,10 @@ def columns_of(table: Any) -> list[Column]:
     declared = [
         Column(name=c.name, type=c.type, comment=c.comment) for c in table.sd.cols + table.partitionKeys
     ]
-    from_spark = spark_columns(_spark_schema(table.parameters))
+    from_spark = spark_columns(spark_schema(table.parameters))
     # Another engine that alters a Hive-format table leaves Spark's copy of the schema behind.
     agree = [column.name.lower() for column in from_spark] == [column.name for column in declared]
-    is_data_source = table.parameters.get(_PROVIDER, "hive").lower() != "hive"
+    is_data_source = table.parameters.get(PROVIDER, "hive").lower() != "hive"
     columns = from_spark if from_spark and (agree or is_data_source or table.tableType == VIEW) else declared
     if is_data_source and not from_spark and [(c.name, c.type) for c in table.sd.cols] == [_PLACEHOLDER]:
         return []
@@ -93,7 +93,7 @@ def columns_of(table: Any) -> list[Column]:
     return columns
 
 
-def _spark_schema(parameters: dict[str, str]) -> str:
+def spark_schema(parameters: dict[str, str]) -> str:
     """Hive lower-cases names and lacks some types, so Spark keeps its own schema, in parts when long."""
     parts: list[str] = []
     while (part := parameters.get(f"{_SCHEMA}.part.{len(parts)}")) is not None:

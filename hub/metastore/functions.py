@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, false, select, true
 from sqlalchemy.dialects.postgresql import insert
 
 from hub.access import gate
@@ -97,6 +97,8 @@ def _readable(ms: Metastore) -> AnySelect:
         .join(entities, entities.c.id == hive_functions.c.schema_id)
         .where(hive_functions.c.fabric_id == ms.fabric_id)
         .where(gate.permits(ms.session.caller.user_id, Privilege.READ, fabric=ms.fabric_id))
+        # A function is code, which a restricted Spark must not find.
+        .where(false() if ms.session.caller.least_trust else true())
         .order_by(entities.c.key, hive_functions.c.name)
     )
 

@@ -33,7 +33,7 @@ VISIBLE_DATABASES = (
     .where((hive_databases.c.name == names.DEFAULT_DATABASE) | gate.sees(USER, fabric=FABRIC))
 )
 READABLE_TABLES = (
-    select(entities, hive_tables.c.encoded)
+    select(entities, hive_tables.c.encoded, hive_tables.c.trust)
     .join_from(entities, hive_tables, hive_tables.c.id == entities.c.id)
     .where(entities.c.kind == Kind.PHYSICAL_DATASET, NAME_SCOPE == FABRIC, IS_LIVE)
     .where(gate.permits(USER, Privilege.READ))
@@ -51,7 +51,9 @@ _TABLE_TO_CHANGE = _TABLE.with_for_update(of=[entities, hive_tables], key_share=
 
 # Nearly all calls are one of these two: one round trip each, with the token and grants checked in it.
 _QUICK_DATABASE = Prepared(_DATABASE.with_only_columns(hive_databases.c.encoded).where(TOKEN_WORKS))
-_QUICK_TABLE = Prepared(_TABLE.with_only_columns(entities.c.id, hive_tables.c.encoded).where(TOKEN_WORKS))
+_QUICK_TABLE = Prepared(
+    _TABLE.with_only_columns(entities.c.id, hive_tables.c.encoded, hive_tables.c.trust).where(TOKEN_WORKS)
+)
 _LARGEST_CACHED = 2**15
 
 
@@ -106,7 +108,7 @@ async def database_bytes(ms: Metastore, name: str) -> bytes:
 
 
 async def table_record(ms: Metastore, name: str) -> Any:
-    """The table's id and its bytes."""
+    """The table's id, its bytes and its trust."""
     if TABLE_NAME.allows(name) and (
         found := await ms.session.database.fetch(*_QUICK_TABLE.bind(ms.scope | {"name": name}))
     ):
@@ -115,7 +117,7 @@ async def table_record(ms: Metastore, name: str) -> Any:
 
 
 async def layout(ms: Metastore, name: str) -> Layout:
-    table_id, encoded = await table_record(ms, name)
+    table_id, encoded, _ = await table_record(ms, name)
     return (_cached_layout if len(encoded) <= _LARGEST_CACHED else _layout_of)(table_id, encoded)
 
 

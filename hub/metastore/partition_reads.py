@@ -11,7 +11,7 @@ from typing import IO, Any
 from thrift.Thrift import TType
 
 from hub.errors import NotFound
-from hub.metastore import codec, lookup, partition_rows
+from hub.metastore import codec, lookup, partition_rows, restricted
 from hub.metastore.codec import Encoded
 from hub.metastore.context import Metastore
 from hub.metastore.partition_selection import Selection, Which
@@ -23,7 +23,7 @@ Rows = Sequence[Sequence[Any]]
 
 
 async def get_many(ms: Metastore, table_name: str, which: Which, most: int | None = -1) -> Encoded:
-    layout, digests = await lookup.layout(ms, table_name), set[bytes]()
+    (layout, which), digests = await _usable(ms, table_name, which), set[bytes]()
     query = partial(partition_rows.heads_query, layout, which)
     count, batches = await _read(ms, query, most, lambda rows: digests.update(map(itemgetter(1), rows)))
     ending = await partition_rows.endings(ms.session.database.fetch, layout, digests)
@@ -38,9 +38,7 @@ async def get_many(ms: Metastore, table_name: str, which: Which, most: int | Non
 
 
 async def get_one(ms: Metastore, table_name: str, which: Which) -> Any:
-    found = await partition_rows.decoded(
-        ms.session.database.fetch, await lookup.layout(ms, table_name), which, 1
-    )
+    found = await partition_rows.decoded(ms.session.database.fetch, *await _usable(ms, table_name, which), 1)
     if not found:
         raise NotFound(f"The table {table_name} has no such partition.")
     return found.popitem()[1]
@@ -71,6 +69,12 @@ async def page(ms: Metastore, table_name: str, which: Which, size: int, after: s
     return await partition_rows.decoded(
         ms.session.database.fetch, await lookup.layout(ms, table_name), beyond, size
     )
+
+
+async def _usable(ms: Metastore, table_name: str, which: Which) -> tuple[lookup.Layout, Which]:
+    if restricted.applies(ms):
+        return await restricted.partitions(ms, table_name, which)
+    return await lookup.layout(ms, table_name), which
 
 
 async def _read(

@@ -12,6 +12,7 @@ from sqlalchemy import (
     Index,
     Integer,
     LargeBinary,
+    SmallInteger,
     Table,
     Text,
     Uuid,
@@ -58,6 +59,8 @@ hive_tables = Table(
     Column("id", ForeignKey("entities.id"), primary_key=True),
     Column("table_type", Text, nullable=False),
     Column("is_partitioned", Boolean, nullable=False),
+    # The least Trust of anyone who has changed what it reaches, at the time when they did.
+    Column("trust", SmallInteger, nullable=False, server_default="0"),
     Column("folder", SORTED_TEXT, index=True),
     Column("encoded", LargeBinary, nullable=False),
 )

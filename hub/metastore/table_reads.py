@@ -1,6 +1,7 @@
 """Finding and listing tables."""
 
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from hive_metastore.ttypes import Table, TableMeta
@@ -10,7 +11,8 @@ from hub.db.metadata import AnySelect, among
 from hub.entities.kinds import TABLE_NAME
 from hub.entities.session import Transaction
 from hub.entities.tables import entities
-from hub.metastore import codec, filter_syntax, lookup, names, table_filters
+from hub.errors import Forbidden
+from hub.metastore import codec, filter_syntax, lookup, names, restricted, table_filters
 from hub.metastore.codec import Encoded
 from hub.metastore.context import Metastore
 from hub.metastore.schema import hive_tables
@@ -20,7 +22,9 @@ _BATCH = 500
 
 
 async def get(ms: Metastore, name: str) -> Encoded:
-    table_id, encoded = await lookup.table_record(ms, name)
+    table_id, encoded, trust = await lookup.table_record(ms, name)
+    if restricted.applies(ms, trust):
+        encoded = await restricted.table_bytes(ms, table_id, encoded)
     usage.count_read(table_id, ms.session.caller.user_id)
     return Encoded([encoded])
 
@@ -43,7 +47,12 @@ async def get_many(
         rows = await tx.rows(
             lookup.READABLE_TABLES.where(among(entities.c.key, wanted)).order_by(entities.c.key), ms.scope
         )
-    return codec.struct_list([row.encoded for row in rows])
+    found = []
+    for row in rows:
+        with suppress(Forbidden):
+            is_judged = restricted.applies(ms, row.trust)
+            found.append(await restricted.table_bytes(ms, row.id, row.encoded) if is_judged else row.encoded)
+    return codec.struct_list(found)
 
 
 async def list_names(

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from sqlalchemy import insert, update
+from sqlalchemy import bindparam, func, insert, update
 
+from hub.access.trust import trust_in
 from hub.aspects import store as aspect_store
 from hub.db.prepared import Prepared
 from hub.entities import store
@@ -11,16 +12,30 @@ from hub.entities.session import Transaction
 from hub.entities.store import Entity
 from hub.files import locations
 from hub.metastore import codec, events, statistics
+from hub.metastore.context import FABRIC, USER
 from hub.metastore.description import data_location, describe
 from hub.metastore.lookup import StoredTable
 from hub.metastore.schema import hive_tables
 
-_INSERT = Prepared(insert(hive_tables))
+_TRUST = trust_in(USER, FABRIC)
+_INSERT = Prepared(
+    insert(hive_tables).values(
+        {column: bindparam(column.name) for column in hive_tables.c} | {hive_tables.c.trust: _TRUST}
+    )
+)
+_LOWER_TRUST = (
+    update(hive_tables)
+    .where(hive_tables.c.id == bindparam("table"))
+    .values(trust=func.least(hive_tables.c.trust, _TRUST))
+    .returning(hive_tables.c.trust)
+)
 
 
 async def add(tx: Transaction, entity: Entity, table: Any) -> StoredTable:
     row = _row_of(table)
-    await tx.fetch(*_INSERT.bind(row | {"id": entity.id}))
+    await tx.fetch(
+        *_INSERT.bind(row | {"id": entity.id, "user": tx.caller.user_id, "fabric": entity.fabric_id})
+    )
     await aspect_store.write(tx, entity, describe(table))
     events.announce_table(tx, "CREATE_TABLE", entity, row["encoded"])
     return StoredTable(entity, table, row["encoded"])
@@ -37,6 +52,15 @@ async def replace(tx: Transaction, old: StoredTable, entity: Entity, table: Any)
         # Hive's event for a rename bears the new name.
         events.announce_table(tx, "ALTER_TABLE", entity, row["encoded"], old.encoded)
     return StoredTable(entity, table, row["encoded"])
+
+
+async def lower_trust(tx: Transaction, entity: Entity) -> int:
+    """To the caller's, who has changed what the table reaches. Nothing raises it again."""
+    return int(
+        await tx.value(
+            _LOWER_TRUST, {"table": entity.id, "user": tx.caller.user_id, "fabric": entity.fabric_id}
+        )
+    )
 
 
 async def remove(tx: Transaction, table: StoredTable) -> None:

@@ -8,7 +8,16 @@ from hub.entities.session import Transaction
 from hub.errors import Invalid, NotFound
 from hub.files import locations
 from hub.lineage.protection import require_harmless
-from hub.metastore import constraints, datasets, iceberg, lookup, partition_rows, table_rows
+from hub.metastore import (
+    constraints,
+    datasets,
+    iceberg,
+    lookup,
+    partition_rows,
+    reach,
+    restricted,
+    table_rows,
+)
 from hub.metastore.context import Metastore, now
 from hub.metastore.description import MANAGED, VIEW, columns_of, data_location, is_iceberg
 from hub.metastore.file_work import FileWork
@@ -28,6 +37,8 @@ async def create(ms: Metastore, table: Any, given: constraints.BySort | None = N
         entity = await datasets.attach(tx, ms.fabric_id, database.schema, name_of(table))
         if table.tableType != VIEW:
             await _choose_place(tx, files, database, table)
+        if restricted.applies(ms):
+            await restricted.require_plain(ms, tx, entity.id, table)
         await _prepare_folder(files, table, {})
         await constraints.write(ms, tx, await table_rows.add(tx, entity, table), given or {})
 
@@ -61,6 +72,11 @@ async def alter(ms: Metastore, name: str, table: Any, context: Mapping[str, str]
             await partition_rows.set_columns(tx, old, table.sd.cols)
         await _prepare_folder(files, table, context, old.hive)
         await table_rows.replace(tx, old, entity, table)
+        if is_repointed or reach.has_changed(old.hive, table):
+            trust = await table_rows.lower_trust(tx, entity)
+            # Or a query could put a table out of reach for everyone like its sender.
+            if restricted.applies(ms, trust):
+                await restricted.require_plain(ms, tx, entity.id, table)
         if is_repointed and old_place and old.hive.tableType == MANAGED and retires_old(context):
             # Left in place, it stays readable for the queries that are running on it.
             await files.discard(old_place, old.id, in_place=old_place != _usual_place(database, old.hive))

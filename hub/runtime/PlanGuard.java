@@ -4,6 +4,7 @@
 
 import java.lang.reflect.*;
 import java.util.*;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.*;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -80,7 +81,9 @@ public class PlanGuard implements InvocationHandler {
     }
 
     private void check(TreeNode node) {
-        String kind = node.getClass().getSimpleName().replace("$", "");
+        // The parser makes a few nodes as anonymous subclasses.
+        Class type = node.getClass().isAnonymousClass() ? node.getClass().getSuperclass() : node.getClass();
+        String kind = type.getSimpleName().replace("$", "");
         if (!nodes.contains(kind) || !node.getClass().getName().startsWith("org.apache.spark.sql.")) {
             throw refusal("Spark's " + kind);
         }
@@ -109,12 +112,13 @@ public class PlanGuard implements InvocationHandler {
             throw refusal("STORED AS or ROW FORMAT");
         } else if (field.equals("provider") && !isEmpty(value) && !lower(((Option) value).get()).equals("parquet")) {
             throw refusal("A new table that is not Parquet");
-        } else if (field.equals("options") && !isEmpty(value)) {
+        } else if (field.equals("options") && hasOptions(value)) {
             throw refusal("Giving a table options");
         } else if (field.equals("isStreaming") && value.equals(true)) {
             throw refusal("A stream");
-        } else if (kind.equals("CreateNamespace") && field.equals("properties")) {
-            if (((scala.collection.Map) value).contains("location")) throw refusal("A LOCATION");
+        } else if (field.equals("properties")) {
+            String names = ((scala.collection.Map) value).keys().mkString("\n");
+            if (Pattern.compile("(?im)^(location$|path$|option\\.)").matcher(names).find()) throw refusal("A LOCATION or option");
         }
     }
 
@@ -147,8 +151,14 @@ public class PlanGuard implements InvocationHandler {
         return schema instanceof Literal && ("" + ((Literal) schema).value()).matches("(?s)\\s*[\\w`].*");
     }
 
+    // The parser itself notes among a target's options that it is to be written.
+    private static boolean hasOptions(Object options) {
+        if (!(options instanceof Map)) return !isEmpty(options);
+        return !Collections.singleton("__required_write_privileges__").containsAll(((Map) options).keySet());
+    }
+
     private static boolean isEmpty(Object value) {
-        return value instanceof Map ? ((Map) value).isEmpty() : !((scala.collection.IterableOnce) value).iterator().hasNext();
+        return !((scala.collection.IterableOnce) value).iterator().hasNext();
     }
 
     private static SecurityException refusal(String what) {

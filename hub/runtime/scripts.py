@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import os
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -11,9 +12,11 @@ from unittest.mock import patch
 
 from pyspark.sql import SparkSession
 
+from hub.runtime.asking import SOCKET_VARIABLE
 from hub.runtime.failures import failing_as
+from hub.runtime.guard import check_writes
 from hub.runtime.job import Failed
-from hub.runtime.sessions import lent
+from hub.runtime.sessions import has_jvm, lent
 from hub.runtime.statements import split
 from hub.runtime.task import Task
 
@@ -23,6 +26,8 @@ _WIDEST_SHOWN = 100
 
 def run_sql(spark: SparkSession, task: Task, say: Callable[[str], None]) -> None:
     spark.conf.set("spark.sql.variable.substitute", "false")
+    if has_jvm(spark) and SOCKET_VARIABLE in os.environ:
+        check_writes(spark)
     statements = split(task.text)
     for number, (line, text) in enumerate(statements, 1):
         say(f"Statement {number} of {len(statements)}, line {line}: {' '.join(text.split())[:_WIDEST_SHOWN]}")

@@ -12,12 +12,13 @@ from py4j.protocol import Py4JJavaError
 from pyspark.sql import SparkSession
 
 from hub.runtime.failures import cause_in, failing_as
+from hub.runtime.java import new_instance
 from hub.runtime.job import Failed, Plan
 from hub.runtime.runner import run_workflow
 from hub.runtime.scripts import run_python, run_sql
 from hub.runtime.sessions import apply_settings, has_jvm, own_session
 from hub.runtime.steps import quoted
-from hub.runtime.tables import outcome_from, watch_source
+from hub.runtime.tables import outcome_from
 from hub.runtime.task import Task, TaskOutcome
 
 _SCRIPTS = {"sql": run_sql, "python": run_python}
@@ -77,18 +78,8 @@ def _run_plan(spark: SparkSession, plan: Plan, switched: dict[str, int]) -> None
 @contextmanager
 def _watching(spark: SparkSession, keep: Callable[[str], None]) -> Iterator[None]:
     jvm, context = cast(Any, spark._jvm), cast(Any, spark.sparkContext)
-    # Compiling is slow, so the JVM's end of Py4J keeps the result for the next task's process.
-    kept = context._gateway.java_gateway_server.getGateway()
-    if (constructor := kept.getObject("weftTableWatch")) is None:
-        compiler = jvm.org.codehaus.janino.SimpleCompiler()
-        compiler.setParentClassLoader(spark._jsparkSession.getClass().getClassLoader())
-        compiler.cook(watch_source())
-        constructor = compiler.getClassLoader().loadClass("TableWatch").getConstructors()[0]
-        kept.putObject("weftTableWatch", constructor)
     notes = jvm.java.io.ByteArrayOutputStream()
-    arguments = context._gateway.new_array(jvm.Object, 1)
-    arguments[0] = jvm.java.io.PrintStream(notes)
-    watch = constructor.newInstance(arguments)
+    watch = new_instance(spark, "TableWatch", jvm.java.io.PrintStream(notes))
     bus = context._jsc.sc().listenerBus()
     # In a new queue, it gets no event of an earlier task, and waits behind no other listener.
     bus.addToQueue(watch, "weft")

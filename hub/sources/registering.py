@@ -104,6 +104,7 @@ async def _replace(tx: Transaction, old: StoredTable, table: Any) -> StoredTable
     table.createTime = old.hive.createTime
     if columns_of(table) == columns_of(old.hive):  # So that a refresh that finds nothing new leaves no fact.
         table.parameters[LAST_DDL_TIME] = old.hive.parameters[LAST_DDL_TIME]
+    await table_rows.lower_trust(tx, old.entity)
     return await table_rows.replace(tx, old, old.entity, table)
 
 

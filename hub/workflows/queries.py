@@ -29,6 +29,12 @@ class ResultPage(BaseModel):
     rows: Annotated[list[list[Any]], Field(min_length=1)]
 
 
+class Target(BaseModel):
+    """What a statement is about to write, as database.table."""
+
+    table: str
+
+
 def distinct_names(columns: list[dict[str, str]]) -> list[str]:
     """For an object's keys: a second `id` becomes `id_2`."""
     taken, names = {column["name"] for column in columns}, dict[str, None]()

@@ -99,6 +99,7 @@ CREATE TABLE errands (
     token_id UUID,
     expires_at TIMESTAMPTZ,
     may_run_code BOOLEAN DEFAULT 'false' NOT NULL,
+    least_trust SMALLINT DEFAULT '0' NOT NULL,
     must_stop BOOLEAN DEFAULT 'false' NOT NULL,
     log TEXT DEFAULT '' NOT NULL,
     log_pieces INTEGER DEFAULT '0' NOT NULL,
@@ -599,6 +600,7 @@ CREATE TABLE hive_tables (
     id UUID NOT NULL,
     table_type TEXT NOT NULL,
     is_partitioned BOOLEAN NOT NULL,
+    trust SMALLINT DEFAULT '0' NOT NULL,
     folder TEXT COLLATE "C",
     encoded BYTEA NOT NULL,
     PRIMARY KEY (id),
@@ -677,6 +679,7 @@ CREATE TABLE tokens (
     created_at TIMESTAMPTZ DEFAULT now() NOT NULL,
     expires_at TIMESTAMPTZ,
     revoked_at TIMESTAMPTZ,
+    least_trust SMALLINT DEFAULT '0' NOT NULL,
     PRIMARY KEY (id),
     FOREIGN KEY(user_id) REFERENCES entities (id),
     UNIQUE (digest)

@@ -6,6 +6,7 @@ from uuid import UUID, uuid4
 
 from sqlalchemy import any_, exists, func, literal, select, true, update
 
+from hub.access.trust import Trust
 from hub.db.metadata import AnyRow, AnySelect, among
 from hub.entities import store
 from hub.entities.session import Transaction
@@ -67,11 +68,18 @@ class ErrandAssigner:
         self, tx: Transaction, agent: Agent, claim: Claim, errand: AnyRow
     ) -> Assignment | None:
         fabric, user = [await store.get(tx, one) for one in (errand.fabric_id, errand.user_id)]
-        is_trusted = errand.is_vouched or not agents.shares_hubs_user(agent, claim.host, claim.uid)
-        may_run_code = is_trusted and await queueing.may_run_code(tx, fabric, user)
+        shares = agents.shares_hubs_user(agent, claim.host, claim.uid)
+        may_run_code = (errand.is_vouched or not shares) and await queueing.may_run_code(tx, fabric, user)
+        least_trust = Trust.NONE if may_run_code else Trust.ADMIN if shares else Trust.CODE
+        uri, certificate = await self.fabrics.way_in(tx, fabric.id)
         try:
             if errand.is_code and not may_run_code:
                 await queueing.require_may_run_code(tx, fabric, user)
+            if certificate is None and not may_run_code:
+                raise Forbidden(
+                    f"The {fabric} mirrors another metastore, which knows nothing of Weft's grants. So only "
+                    "those who may run code there can query it. Ask an admin for `use` on the fabric."
+                )
             cluster = await clusters.require(tx, fabric, errand.cluster)
         except (Forbidden, NotFound) as error:
             await ending.end(tx, errand, RunStatus.FAILED, str(error), error.code)
@@ -80,11 +88,15 @@ class ErrandAssigner:
         now, lease = await tx.value(select(func.clock_timestamp())), errand.lease or uuid4()
         token_id, token = await task_tokens.issue(tx, user.id, f"The errand {errand.id}", now + self.lease)
         holder = {"lease": lease, "agent_id": agent.id, "instance": claim.instance, "token_id": token_id}
-        begun = {"started_at": now, "expires_at": now + self.lease, "may_run_code": may_run_code}
+        begun = {
+            "started_at": now,
+            "expires_at": now + self.lease,
+            "may_run_code": may_run_code,
+            "least_trust": least_trust,
+        }
         await tx.run(
             update(errands).filter_by(id=errand.id).values(status=RunStatus.RUNNING, **holder, **begun)
         )
-        uri, certificate = await self.fabrics.way_in(tx, fabric.id)
         return Assignment(
             lease=lease,
             errand=errand.id,

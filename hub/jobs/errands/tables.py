@@ -8,6 +8,7 @@ from sqlalchemy import (
     Identity,
     Index,
     Integer,
+    SmallInteger,
     Table,
     Text,
     Uuid,
@@ -45,6 +46,8 @@ errands = Table(
     Column("token_id", Uuid),
     Column("expires_at", MOMENT),
     Column("may_run_code", Boolean, nullable=False, server_default="false"),
+    # For the token of its Spark. Above 0 unless it may run code.
+    Column("least_trust", SmallInteger, nullable=False, server_default="0"),
     Column("must_stop", Boolean, nullable=False, server_default="false"),
     Column("log", Text, nullable=False, server_default=""),
     Column("log_pieces", Integer, nullable=False, server_default="0"),

@@ -1,0 +1,94 @@
+"""An analyst's queries, on a real agent and Spark."""
+
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.access import user_with
+from tests.support.hubs import Refusal
+from tests.support.restricted import files_table, view
+
+
+@pytest.fixture(scope="module")
+def scene(hub, worker, short_folder):
+    """They may write `mine`, and read `theirs` but for its table `secret`."""
+    mine, theirs, outside = worker.new_database(), worker.new_database(), short_folder / "outside"
+    worker.sql(
+        f"""CREATE TABLE secret AS SELECT 'hidden' AS value;
+        CREATE TABLE orders PARTITIONED BY (p) AS SELECT 1 AS n, 'a' AS p;
+        CREATE TABLE hive STORED AS TEXTFILE AS SELECT 2 AS n;
+        CREATE TABLE {mine}.outside USING csv PARTITIONED BY (Part) OPTIONS (locale 'de')
+            LOCATION '{outside}' AS SELECT 3 AS n, 'a' AS Part""",
+        database=theirs,
+    )
+    analyst = user_with(
+        hub,
+        *((privilege, f"schema:{mine}") for privilege in ("write", "create")),
+        *(("read", f"dataset:{theirs}.{name}") for name in ("orders", "hive")),
+    )
+    return SimpleNamespace(
+        sql=partial(worker.sql, api=analyst, database=mine),
+        hms=worker.fabric.connect(analyst.token),
+        mine=mine,
+        theirs=theirs,
+        warehouse=worker.fabric.warehouse,
+    )
+
+
+def refusal_of(sql, text):
+    with pytest.raises(Refusal) as refused:
+        sql(text)
+    assert refused.value.code == "FORBIDDEN", refused.value
+    return refused.value.message
+
+
+def test_an_analyst_does_ordinary_work(scene):
+    rows = scene.sql(
+        f"""CREATE TABLE t PARTITIONED BY (p) AS SELECT * FROM {scene.theirs}.orders;
+        INSERT INTO t PARTITION (p = '../../up') SELECT n FROM {scene.theirs}.hive;
+        ALTER TABLE t ADD COLUMN note STRING DEFAULT 'none';
+        ALTER TABLE t RENAME TO kept;
+        CREATE TABLE empty LIKE kept; DROP TABLE empty; DROP TABLE IF EXISTS {scene.theirs}.absent;
+        INSERT INTO outside VALUES (4, 'b'); MSCK REPAIR TABLE outside; ANALYZE TABLE outside COMPUTE STATISTICS;
+        ALTER TABLE outside SET TBLPROPERTIES ('team' = 'sales');
+        CREATE VIEW v AS SELECT n, p FROM kept; CREATE TEMP VIEW everything AS TABLE v UNION ALL TABLE outside;
+        SHOW TABLES; DESCRIBE EXTENDED kept; EXPLAIN TABLE v; USE {scene.theirs};
+        SELECT * FROM everything ORDER BY n"""
+    )
+    assert rows == [[1, "a"], [2, "../../up"], [3, "a"], [4, "b"]]
+    kept = scene.warehouse / f"{scene.mine}.db/kept"
+    assert {file.parent.name for file in kept.rglob("*.parquet")} == {"p=a", "p=..%2F..%2Fup"}
+
+
+def test_no_file_is_touched_without_write(scene):
+    home = scene.warehouse / f"{scene.theirs}.db"
+    before = sorted(home.rglob("*"))
+    for text in (
+        "INSERT OVERWRITE {}.orders VALUES (9, 'a')",
+        "INSERT INTO {}.hive VALUES (9)",
+        "TRUNCATE TABLE {}.orders",
+        "CREATE TABLE {}.secret AS SELECT 1 AS n",
+        "FROM range(1) INSERT INTO outside SELECT 9, 'c' INSERT INTO {}.hive SELECT 9",
+        "DROP TABLE {}.orders",
+    ):
+        assert "lacks `write`" in refusal_of(scene.sql, text.format(scene.theirs)), text
+    assert "lacks `create`" in refusal_of(scene.sql, f"CREATE TABLE {scene.theirs}.new AS SELECT 1 AS n")
+    with pytest.raises(Refusal, match="INVALID"):
+        scene.sql(f"CREATE TABLE `../{scene.theirs}.db/new` AS SELECT 1 AS n")
+    assert sorted(home.rglob("*")) == before
+
+
+def test_what_was_stored_over_thrift_gives_no_way_round(scene, tmp_path):
+    (tmp_path / "marker").write_text("marker")
+    secret = scene.warehouse / f"{scene.theirs}.db/secret"
+    for cause, table in {
+        "not in its database's folder": files_table(scene.mine, "copy", secret, "parquet"),
+        "Reading the path": view(scene.mine, "path", f"SELECT * FROM text.`{tmp_path}/marker`"),
+        "A variable": view(scene.mine, "variable", "SELECT '${java.version}' AS value"),
+    }.items():
+        scene.hms.create_table(table)
+        assert cause in refusal_of(scene.sql, f"SELECT * FROM {table.tableName}")
+    scene.hms.create_table(view(scene.mine, "indirect", f"SELECT * FROM {scene.theirs}.secret"))
+    with pytest.raises(Refusal, match="TABLE_OR_VIEW_NOT_FOUND"):
+        scene.sql("SELECT * FROM indirect")
