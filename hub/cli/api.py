@@ -15,7 +15,7 @@ import typer
 from hub.errors import HubError, Invalid, NotFound, quoted
 
 Limit = Annotated[int | None, typer.Option(min=1, help="Show at most this many.")]
-_KINDS = ("dataset", "schema", "project", "fabric", "user", "team", "secret", "report", "term")
+_KINDS = ("dataset", "schema", "project", "fabric", "user", "team", "secret", "report", "term", "data_source")
 
 
 def _complete_reference(incomplete: str) -> list[str]:

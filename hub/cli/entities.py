@@ -21,13 +21,13 @@ _WHERE_HELP = (
 )
 
 
-def entity_group(kind: str, help_text: str, listed: str, shown: str) -> typer.Typer:
+def entity_group(kind: str, help_text: str, listed: str, shown: str, command: str = "") -> typer.Typer:
     """With list, show, rename, delete and undelete. `listed` and `shown` are GraphQL selections."""
-    app = group(kind, help_text)
-    on_type = f"... on {kind.title()}"
-    argument = typer.Argument(help=f"The {kind}'s name.", autocompletion=names_of(kind))
+    app, title, label = group(command or kind, help_text), _type_of(kind), kind.replace("_", " ")
+    on_type = f"... on {title}"
+    argument = typer.Argument(help=f"The {label}'s name.", autocompletion=names_of(kind))
 
-    @app.command("list", help=f"List {kind}s.")
+    @app.command("list", help=f"List {label}s.")
     def list_them(
         prefix: Annotated[str | None, typer.Argument(help="Only names that begin with this.")] = None,
         tag: Annotated[str | None, typer.Option(help="Only those with this tag.")] = None,
@@ -42,12 +42,12 @@ def entity_group(kind: str, help_text: str, listed: str, shown: str) -> typer.Ty
         conditions = [_condition(text) for text in where or []]
         wanted = {"namePrefix": prefix, "tag": tag, "owner": owner, "aspects": conditions, "deleted": deleted}
         query = f"""query($where: EntityFilter, $after: String) {{
-            {kind}s(where: $where, first: 500, after: $after) {{
+            {title[0].lower()}{title[1:]}s(where: $where, first: 500, after: $after) {{
                 nodes {{ id name {"deletedAt" if deleted else listed} }} PAGE_INFO }} }}"""
         rows = each_node(query, limit, where=wanted)
         show_rows(rows if as_json else map(worded, rows), as_json, hidden=() if deleted else ("id",))
 
-    @app.command(help=f"Show one {kind}.")
+    @app.command(help=f"Show one {label}.")
     def show(name: Annotated[str, argument], as_json: AsJson = False) -> None:
         found = look_up(f"{kind}:{name}", f"name id createdAt {on_type} {{ {shown} }} viewerCan")
         show_record(found if as_json else worded(found), as_json)
@@ -57,12 +57,14 @@ def entity_group(kind: str, help_text: str, listed: str, shown: str) -> typer.Ty
 
 
 def add_lifecycle(app: typer.Typer, kind: str, argument: Any) -> None:
-    @app.command(help=f"Rename a {kind}. Its id, aspects and grants stay.")
+    label = kind.replace("_", " ")
+
+    @app.command(help=f"Rename a {label}. Its id, aspects and grants stay.")
     def rename(name: Annotated[str, argument], new_name: str, as_json: AsJson = False) -> None:
         mutation = "mutation($id: ID!, $name: String!) { renameEntity(entity: $id, name: $name) { name id } }"
         show_record(ask(mutation, id=f"{kind}:{name}", name=new_name), as_json)
 
-    @app.command(help=f"Delete a {kind}. `undelete` brings it back.")
+    @app.command(help=f"Delete a {label}. `undelete` brings it back.")
     def delete(name: Annotated[str, argument], as_json: AsJson = False) -> None:
         show_record(
             ask(
@@ -71,7 +73,7 @@ def add_lifecycle(app: typer.Typer, kind: str, argument: Any) -> None:
             as_json,
         )
 
-    @app.command(help=f"Bring back a deleted {kind}.")
+    @app.command(help=f"Bring back a deleted {label}.")
     def undelete(
         name: Annotated[str, typer.Argument(help="Its name, for the last deleted of that name; or its id.")],
         as_json: AsJson = False,
@@ -85,7 +87,7 @@ def add_lifecycle(app: typer.Typer, kind: str, argument: Any) -> None:
 
 
 def create(kind: str, given: dict[str, Any], as_json: bool, fields: str = "") -> None:
-    title = kind.title()
+    title = _type_of(kind)
     mutation = (
         f"mutation($input: Create{title}Input!) {{ create{title}(input: $input) {{ name id {fields} }} }}"
     )
@@ -107,6 +109,10 @@ def set_fields(reference: str, as_json: bool, **aspects: dict[str, Any]) -> None
     if not changed:
         raise typer.BadParameter("Give an option that says what to change.")
     show_record(changed, as_json)
+
+
+def _type_of(kind: str) -> str:
+    return kind.title().replace("_", "")
 
 
 def _condition(text: str) -> dict[str, Any]:

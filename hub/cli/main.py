@@ -34,6 +34,7 @@ from hub.cli import (
     search,
     secrets,
     serve,
+    sources,
     sql,
     workflows,
 )
@@ -64,7 +65,7 @@ for _command in (
 places.dataset.command()(profile.profile)
 places.fabric.command()(drift.diff)
 for _group in (
-    *(places.fabric, places.project, places.schema, places.dataset, aspects.aspect),
+    *(places.fabric, places.project, places.schema, places.dataset, sources.source, aspects.aspect),
     *(reports.report, glossary.term, comments.comment, alerts.alert),
     *(people.user, people.team, people.token, grants.grant, secrets.secret, secrets.outbound),
     *(jobs.job, schedules.schedule, agent.agent, compute.cluster),

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import uuid4
 
-from sqlalchemy import exists, func, select, update
+from sqlalchemy import Uuid, any_, exists, func, literal, select, update
 
 from hub.db.metadata import AnyRow, AnySelect, among
 from hub.entities import store
 from hub.entities.session import Transaction
-from hub.errors import Forbidden, NotFound
-from hub.jobs import advancing, agents, clusters, compiling, queueing, task_tokens
+from hub.errors import Forbidden, NotFound, Unavailable
+from hub.jobs import advancing, agents, clusters, compiling, queueing, routing, task_tokens
 from hub.jobs import attempts as attempt_rows
 from hub.jobs.agents import Agent
 from hub.jobs.model import AttemptStatus
@@ -20,6 +20,8 @@ from hub.workflows.instructions import Assignment, Claim, Metastore
 
 # For so long a task is kept for an agent that has its run's Spark going already.
 HEAD_START = timedelta(milliseconds=50)
+# Then any agent looks again, since a source or its agents may have changed.
+_ROUTE_LASTS = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,30 @@ class Assigner:
         run = await advancing.lock(tx, run_id)
         if not await tx.row(self._ready(agent, claim).where(tasks.c.run_id == run_id, tasks.c.name == task)):
             return None
+        work, fault = (await compiling.load(tx, run.digest)).task(task).work, None
+        assert work
+        try:
+            reaching = await routing.agents_for(tx, run, work)
+        except Unavailable as error:
+            reaching, fault = None, str(error)
+        if reaching is not None and agent.id not in reaching:
+            kept = update(tasks).filter_by(run_id=run_id, name=task)
+            await tx.run(kept.values(agent_ids=reaching, routed_at=func.clock_timestamp()))
+            return None
+        if fault:
+            await _fail(tx, run, await attempt_rows.begin(tx, run, task), fault)
+            return None
         holder = {"lease": uuid4(), "agent_id": agent.id, "instance": claim.instance}
         return await self._assignment(tx, run, await attempt_rows.begin(tx, run, task, **holder))
 
     def _ready(self, agent: Agent, claim: Claim) -> AnySelect:
         shares = agents.shares_hubs_user(agent, claim.host, claim.uid)
-        return agents.ready_tasks(agent.fabric_id, shares_hubs_user=shares)
+        may_be_its = (
+            tasks.c.agent_ids.is_(None)
+            | (literal(agent.id, Uuid) == any_(tasks.c.agent_ids))
+            | (tasks.c.routed_at < func.clock_timestamp() - _ROUTE_LASTS)
+        )
+        return agents.ready_tasks(agent.fabric_id, shares_hubs_user=shares).where(may_be_its)
 
     async def _assignment(self, tx: Transaction, run: AnyRow, attempt: AnyRow) -> Assignment | None:
         job, fabric, user = [await store.get(tx, one) for one in (run.job_id, run.fabric_id, run.user_id)]
@@ -69,8 +89,7 @@ class Assigner:
             await queueing.require_may_run_code(tx, fabric, user)
             cluster = await clusters.require(tx, fabric, task.cluster)
         except (Forbidden, NotFound) as error:
-            await attempt_rows.close(tx, run, attempt, AttemptStatus.FAILED, str(error))
-            await advancing.settle(tx, run.id)
+            await _fail(tx, run, attempt, str(error))
             return None
         await task_tokens.end(tx, [attempt.token_id] if attempt.token_id else [])
         until = run.now + self.lease
@@ -97,3 +116,8 @@ class Assigner:
             cluster=cluster,
             earlier_applications=list(filter(None, await tx.values(earlier.distinct()))),
         )
+
+
+async def _fail(tx: Transaction, run: AnyRow, attempt: AnyRow, error: str) -> None:
+    await attempt_rows.close(tx, run, attempt, AttemptStatus.FAILED, error)
+    await advancing.settle(tx, run.id)

@@ -147,6 +147,8 @@ async def why_waiting(tx: Transaction, run: AnyRow, fabric: str) -> str | None:
         return None
     if waited < timedelta():
         return "It is waiting to retry a task."
+    if await tx.value(ready.where(tasks.c.agent_ids.is_not(None))) is not None:
+        return "It is waiting for one of the agents that reach a task's data sources."
     sharing = await agents.connected(tx, run.fabric_id)
     if any(run.is_vouched or not shares for shares in sharing):
         return "Every agent is busy." if waited > _AGENT_START else None

@@ -93,6 +93,9 @@ tasks = Table(
     # Since the run began or was last resumed.
     Column("failures", Integer, nullable=False),
     Column("child_id", BigInteger),
+    # The agents that reach its sources, as of when another last came for it.
+    Column("agent_ids", ARRAY(Uuid)),
+    Column("routed_at", MOMENT),
     Index("run_tasks_queue", "fabric_id", "ready_at", postgresql_where=text("status = 'ready'")),
 )
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
+from hub.aspects import store as aspect_store
+from hub.aspects.builtin import mapping
 from hub.entities.session import Transaction
 from hub.errors import Invalid, NotFound
 from hub.files import locations
@@ -55,6 +57,11 @@ async def alter(ms: Metastore, name: str, table: Any, context: Mapping[str, str]
             (k.name, k.type) for k in table.partitionKeys
         ]:
             raise Invalid("A table's partition keys cannot be changed. Create a new table with the new keys.")
+        becomes_managed = table.tableType == MANAGED != old.hive.tableType
+        if becomes_managed and await aspect_store.read(tx, old.id, mapping.Mapping):
+            raise Invalid(
+                "A mapped table stays external, so that dropping it deletes nothing. Copy it instead."
+            )
         kept = columns_of(table) if name_of(table) == old.entity.name else None
         # A workflow's new types were judged when its code was pushed and deployed.
         await require_harmless(tx, old.entity, columns_of(old.hive), kept, may_retype=retires_old(context))

@@ -1,6 +1,7 @@
 """Making, changing and deleting data sources."""
 
 from typing import Any
+from uuid import UUID
 
 from sqlalchemy import func, select
 
@@ -63,21 +64,19 @@ async def _save(tx: Transaction, source: Entity, current: dict[str, Any], fields
     document = {name: value for name, value in (current | fields).items() if value is not None}
     check_limits(document)
     connection = end_points.checked(Connection.parse(document))
-    if "agents" in fields:
-        found = [await catalog.require_unseen(tx, one, (Kind.AGENT,)) for one in connection.agents]
-        connection.agents = list(dict.fromkeys(str(agent.id) for agent in found))
+    kept = {Kind.SECRET: [current.get("secret")], Kind.AGENT: current.get("agents", [])}
+
+    async def named(reference: str, kind: Kind) -> Entity:
+        """What is there already may stay, even if it has been deleted since."""
+        if reference in kept[kind]:
+            return await store.get(tx, UUID(reference))
+        is_bare = ":" not in reference and not store.parse_id(reference)
+        return await catalog.require_unseen(tx, f"{kind}:{reference}" if is_bare else reference, (kind,))
+
+    connection.agents = sorted({str((await named(one, Kind.AGENT)).id) for one in connection.agents})
     if connection.secret:
+        secret = await named(connection.secret, Kind.SECRET)
         # Whatever changes, since the address, an option or an agent decides where the secret goes.
-        reference = connection.secret
-        is_name = ":" not in reference and not store.parse_id(reference)
-        kept = store.parse_id(reference) if reference == current.get("secret") else None
-        secret = (
-            await store.get(tx, kept)
-            if kept
-            else await catalog.require_unseen(
-                tx, f"secret:{reference}" if is_name else reference, (Kind.SECRET,)
-            )
-        )
         await gate.require(tx, Privilege.USE, secret)
         connection.secret = str(secret.id)
     connection.is_vouched = await gate.allowed(tx, Privilege.ADMIN, HUB_ID)

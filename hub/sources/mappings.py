@@ -4,6 +4,8 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, select
 
+from hub.access import gate
+from hub.access.gate import Privilege
 from hub.aspects.builtin.mapping import Mapping
 from hub.aspects.tables import aspects
 from hub.db.metadata import AnySelect
@@ -25,6 +27,11 @@ def points_at(source_id: UUID) -> ColumnElement[bool]:
 
 def tables_of(source_id: UUID, fabric_id: UUID) -> AnySelect:
     return MAPPED.where(points_at(source_id), entities.c.fabric_id == fabric_id)
+
+
+def readable_ids(source_id: UUID, user_id: UUID | None) -> AnySelect:
+    readable = MAPPED.where(points_at(source_id), gate.permits(user_id, Privilege.READ))
+    return readable.with_only_columns(entities.c.id).correlate(None)
 
 
 def request_of(name: str, mapping: Mapping) -> TableRequest:

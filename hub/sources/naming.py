@@ -26,7 +26,10 @@ def in_sql(text: str, database: str | None) -> set[str]:
         elif not isinstance(statement, _NEED_NO_ROWS):
             own = {cte.alias.lower() for cte in statement.find_all(exp.CTE)}
             tables = (t for t in statement.find_all(exp.Table) if t.db or t.name.lower() not in own)
-            names |= {f"{table.db or database or 'default'}.{table.name}".lower() for table in tables}
+            for table in tables:
+                name = f"{table.db or database or 'default'}.{table.name}".lower()
+                # IDENTIFIER('a.b') has no name.
+                names |= {name} if table.name else in_code(table.sql("spark"), database)
     return names
 
 

@@ -648,6 +648,8 @@ CREATE TABLE run_tasks (
     ready_at TIMESTAMPTZ,
     failures INTEGER NOT NULL,
     child_id BIGINT,
+    agent_ids UUID[],
+    routed_at TIMESTAMPTZ,
     PRIMARY KEY (run_id, name),
     FOREIGN KEY(run_id) REFERENCES runs (id) ON DELETE CASCADE
 );

@@ -1,9 +1,13 @@
 """Tables that are mapped to a real PostgreSQL and MariaDB, on an agent's Spark."""
 
+import json
+
 import pytest
 
-from tests.support.databases import register
-from tests.support.hubs import unique
+from tests.support.agents import python
+from tests.support.databases import PASSWORD, map_table, register
+from tests.support.hubs import Refusal, unique
+from tests.support.jobs import ended, log_of, save_job, start
 
 IN_POSTGRES = """
 CREATE TYPE mood AS ENUM ('calm', 'wild');
@@ -94,3 +98,143 @@ def test_values_are_read_and_written_as_they_are(request, worker, admin, kind, s
     assert server.sql(remote, "SELECT * FROM copied ORDER BY 1") == server.sql(
         remote, f"SELECT * FROM {odd} ORDER BY 1"
     )
+
+
+def test_only_filters_that_lose_no_row_are_sent(worker, admin, mariadb):
+    """The collation ignores case, so `<>` and `<` would drop rows there. The server's log shows what came."""
+    db, setup = (
+        unique("db"),
+        "SET time_zone = '+00:00'; CREATE TABLE t (id int, name text, at timestamp NULL);",
+    )
+    values = r"(1, 'a', '2020-01-01'), (2, 'A', '2020-01-02'), (3, 'B', NULL), (4, 'o''\\', NULL)"
+    remote = mariadb.new_database(f"{setup} INSERT INTO t VALUES {values}")
+    url = f"jdbc:mariadb://127.0.0.1:{mariadb.port}/{remote}"
+    source = mariadb.new_source(admin, None, type="JDBC", url=url, host=None, port=None)
+    map_table(admin, worker.fabric, source, f"{db}.t", aliases={"id": "n"})
+    mariadb.sql(remote, "SET GLOBAL log_output = 'TABLE', GLOBAL general_log = 1")
+    filters = {
+        "name = 'a'": [1],
+        "name <> 'a' AND name < 'a'": [2, 3],
+        r"name = 'o\'\\' OR n = 1": [1, 4],
+        "at >= TIMESTAMP'2020-01-02 01:00:00+01:00' AND n NOT IN (3, 4)": [2],
+    }
+    query = " UNION ALL ".join(
+        f"SELECT {n}, sort_array(collect_list(n)) FROM {db}.t WHERE {one}" for n, one in enumerate(filters)
+    )
+    assert [ids for _, ids in sorted(worker.sql(query))] == list(filters.values())
+    sent = repr(mariadb.sql(remote, "SET GLOBAL general_log = 0; SELECT argument FROM mysql.general_log"))
+    for condition in ("`name` = 'a'", "`at` >= '2020-01-02 00:00:00.000000'", "NOT (`id` IN (3, 4))"):
+        assert condition in sent
+
+
+@pytest.fixture(scope="module")
+def shop(hub, worker, postgres):
+    """The database there, the source, and the database here."""
+    remote = postgres.new_database(
+        """CREATE TABLE totals (id int PRIMARY KEY, total numeric(9,2) CHECK (total > 0));
+        CREATE TABLE orders AS SELECT n AS id, n * 1.5 AS amount, 'x' AS note FROM generate_series(1, 3) n;
+        CREATE TABLE parents (id int PRIMARY KEY); CREATE TABLE children (id int REFERENCES parents ON DELETE CASCADE);
+        CREATE SCHEMA other; CREATE VIEW other.v AS SELECT 1 AS a, 2 AS "A" """
+    )
+    source, db = postgres.new_source(hub.admin, remote), unique("db")
+    register(hub.admin, worker.fabric, source, db, tables=["totals", "orders", "parents"])
+    return remote, source, db
+
+
+def test_the_commands_test_list_and_map(weft, worker, shop):
+    _, source, db = shop
+    on = f"--fabric {worker.fabric.name} --json"
+    assert weft(f"source test {source} {on}")["product"] == "PostgreSQL"
+    listed = [f"{one['remoteSchema']}.{one['remoteTable']}" for one in weft(f"source tables {source} {on}")]
+    assert listed == ["other.v", "public.children", "public.orders", "public.parents", "public.totals"]
+    (failed,) = register(worker.hub.admin, worker.fabric, source, db, remoteSchema="other")
+    assert "Give one an alias" in failed["error"]
+    weft(f"source map {source} {db}.v --remote-schema other --alias A=b --type b=string {on}")
+    assert worker.sql(f"SELECT a, b FROM {db}.v") == [[1, "2"]]
+
+
+def test_a_write_is_whole_or_changes_nothing(worker, postgres, shop):
+    remote, _, db = shop
+    worker.sql(
+        f"INSERT OVERWRITE {db}.totals VALUES (1, 1); INSERT OVERWRITE {db}.totals SELECT id, total + 1 FROM {db}.totals"
+    )
+    for statement, message in (
+        (f"INSERT OVERWRITE {db}.totals VALUES (5, 5), (6, -1)", "violates check constraint"),
+        (f"INSERT INTO {db}.totals SELECT id, 1 FROM range(10500, 0, -1)", "duplicate key"),
+        (f"INSERT OVERWRITE {db}.parents VALUES (1)", "would change children too"),
+    ):
+        with pytest.raises(Refusal, match=message):
+            worker.sql(statement)
+    assert postgres.sql(remote, "SELECT * FROM totals") == [["1", "2.00"]]
+
+
+def test_a_job_reads_and_writes_them_in_workflows_and_scripts(worker, admin, postgres, project, shop):
+    remote, _, db = shop
+    worker.sql(
+        f"""CREATE TABLE {db}.rates USING parquet AS SELECT 2 AS rate;
+        CREATE VIEW {db}.large AS SELECT id, amount FROM {db}.orders WHERE id > 1"""
+    )
+    project.save(
+        {
+            "workflows/w/workflow.toml": f'[outputs.s]\ndataset = "{db}.totals"\nunique = ["id"]',
+            "workflows/w/steps/s.sql": f"SELECT amount * rate AS total, id FROM {db}.large, {db}.rates",
+        }
+    )
+    script = f"""
+from hub.runtime.asking import ask
+spark.table("{db}.totals").selectExpr("id + 10", "total").write.insertInto("{db}.totals")
+spark.table("{db}.totals").explain("formatted")
+print("It is", ask("mapped_table", table="{db}.totals")["source"]["password"])"""
+    job = save_job(project, 'first\nworkflow = "w"', python("second", script, 'after = ["first"]'))
+    run = ended(admin, start(admin, job, worker.fabric), 120)
+    assert run["error"] is None
+    assert postgres.sql(remote, "SELECT * FROM totals ORDER BY 1") == [
+        ["2", "6.00"],
+        ["3", "9.00"],
+        ["12", "6.00"],
+        ["13", "9.00"],
+    ]
+    attempt = run["tasks"][0]["attempts"][0]
+    assert attempt["written"] == [{"dataset": {"name": f"{db}.totals"}, "rows": 2}]
+    assert {"dataset": {"name": f"{db}.orders"}} in attempt["read"]
+    assert "It is ***" in log_of(admin, run["id"])
+    shown = worker.sql(f"EXPLAIN EXTENDED TABLE {db}.orders") + worker.sql(f"SHOW CREATE TABLE {db}.orders")
+    assert PASSWORD not in json.dumps(shown)
+
+
+def test_a_changed_table_is_refused_until_it_is_registered_again(worker, admin, postgres):
+    db, remote = (
+        unique("db"),
+        postgres.new_database("CREATE TABLE t AS SELECT 1 AS id, 1 AS amount, 1 AS gone"),
+    )
+    source = postgres.new_source(admin, remote)
+    map_table(admin, worker.fabric, source, f"{db}.old", remoteTable="t", aliases={"id": "n"})
+    postgres.sql(
+        remote, "ALTER TABLE t ALTER amount TYPE float8 USING 1.5, DROP gone, ADD added int DEFAULT 7"
+    )
+    assert worker.sql(f"ALTER TABLE {db}.old RENAME TO {db}.new; SELECT n FROM {db}.new") == [[1]]
+    for column, message in (
+        ("amount", "was int4 and is now float8. Refresh"),
+        ("gone", "lost its column gone"),
+    ):
+        with pytest.raises(Refusal, match=message):
+            worker.sql(f"SELECT {column} FROM {db}.new")
+    assert [(one["table"], one["outcome"]) for one in register(admin, worker.fabric, source, db)] == [
+        (f"{db}.new", "refreshed")
+    ]
+    assert worker.sql(f"SELECT n, amount, added FROM {db}.new") == [[1, 1.5, 7]]
+    worker.sql(f"DROP TABLE {db}.new PURGE")
+    assert postgres.sql(remote, "SELECT count(*) FROM t") == [["1"]]
+
+
+def test_what_cannot_work_says_why(worker, admin, mariadb):
+    db, remote = unique("db"), mariadb.new_database("CREATE TABLE t (id int) ENGINE MyISAM")
+    for wrong, message in (
+        ({"user": "nobody"}, "Access denied"),
+        ({"type": "SQLSERVER"}, "no JDBC driver com.microsoft"),
+    ):
+        with pytest.raises(Refusal, match=message):
+            register(admin, worker.fabric, mariadb.new_source(admin, remote, **wrong), db)
+    register(admin, worker.fabric, mariadb.new_source(admin, remote), db)
+    with pytest.raises(Refusal, match="MyISAM cannot undo"):
+        worker.sql(f"INSERT INTO {db}.t VALUES (1)")

@@ -45,7 +45,7 @@ def list_tables(spark: SparkSession, source: Source, remote_schema: str | None) 
             if rows.getString("TABLE_TYPE") not in _KINDS:
                 continue
             schema = rows.getString("TABLE_SCHEM") if has_schemas else wanted
-            if schema == wanted or (wanted is None and schema.lower() not in _SYSTEM_SCHEMAS):
+            if schema == wanted or (wanted is None and str(schema).lower() not in _SYSTEM_SCHEMAS):
                 found.append(RemoteTable(remote_schema=schema, remote_table=rows.getString("TABLE_NAME")))
     return sorted(found, key=lambda table: (table.remote_schema or "", table.remote_table))
 

@@ -9,14 +9,17 @@ from strawberry.scalars import JSON
 from hub.aspects.builtin.connection import EndPoint
 from hub.aspects.builtin.info import Info as InfoAspect
 from hub.catalog import aspects
+from hub.catalog.listing import Selection
+from hub.entities.kinds import Kind
 from hub.errors import Invalid
 from hub.graphql import model_types
 from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, field, input_type
 from hub.graphql.errand_types import Errand
-from hub.graphql.nodes import DataSource
+from hub.graphql.nodes import DataSource, PhysicalDataset
+from hub.graphql.paging import USUAL_PAGE, Page, entity_page
 from hub.jobs.errands import probes
-from hub.sources import managing
+from hub.sources import managing, mappings
 from hub.workflows.data_sources import Probe
 
 EndPointInput: Any = model_types.input_type(EndPoint)
@@ -79,7 +82,7 @@ class MapTableInput:
     column_names: list[str] | None = None
     """For files with no header."""
     types: JSON | None = None
-    """An object that gives a column's Spark type by its name here, where the one that is found will not do."""
+    """An object that gives a column's Spark type by its name here, in place of the one that is found."""
     replace: bool = False
     """Whether a table that is mapped to something else is pointed at this."""
 
@@ -128,6 +131,15 @@ async def map_table(info: Info, input: MapTableInput, wait_seconds: float = 0) -
     """Maps one table, or maps it anew. The answer is {table, from, outcome}."""
     asked = {"source": input.source, "requests": [_given(input, table="name")], "replace": input.replace}
     return await _probe(info, input.fabric, wait_seconds, action="map", **asked)
+
+
+@field(DataSource)
+async def tables(
+    root: DataSource, info: Info, first: int = USUAL_PAGE, after: str | None = None
+) -> Page[PhysicalDataset]:
+    """The tables that are mapped to it, on all fabrics."""
+    readable = mappings.readable_ids(root.entity.id, info.context.session.caller.user_id)
+    return await entity_page(info, Selection(Kind.PHYSICAL_DATASET, related=readable), first, after)
 
 
 def _given(input: object, **renamed: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Errands to a data source. They are code: an address can load a driver's classes or name an agent's files."""
+"""Errands to a data source. They are code: an address can load classes or name an agent's files."""
 
 from hub.access import gate
 from hub.access.gate import Privilege
