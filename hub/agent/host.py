@@ -162,6 +162,7 @@ def _task_of(order: dict[str, Any]) -> Task:
             parameters,
             order["settings"],
             order["commit"],
+            stored["platform"],
         )
     return Task(
         work["kind"],

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from hub.agent.pushdown.addresses import ADDRESS_VARIABLE
 from hub.agent.sources import drivers
 from hub.client import local_spark, spark_conf
 from hub.runtime import mapped
@@ -73,6 +74,7 @@ class Launch:
             for name, value in os.environ.items()
             if any(fnmatchcase(name, pattern) for pattern in wanted) and not name.startswith("WEFT_")
         } | {name: value for name, value in printed.items() if name.isupper()}
+        self.environment |= {name: os.environ[name] for name in (ADDRESS_VARIABLE,) if name in os.environ}
 
     @property
     def holds_all_cores(self) -> bool:

@@ -18,6 +18,14 @@ def run(
         list[str] | None,
         typer.Option(metavar="NAME", help="Give tasks this environment variable too. It may hold *."),
     ] = None,
+    transfer_address: Annotated[
+        str,
+        typer.Option(
+            metavar="HOST[:PORTS]",
+            envvar="WEFT_TRANSFER_ADDRESS",
+            help="Where other agents reach this one, with rows for a platform. PORTS is like 7100-7120.",
+        ),
+    ] = "127.0.0.1",
     built_in: Annotated[bool, typer.Option("--built-in", hidden=True)] = False,
 ) -> None:
     """Run a fabric's tasks, until Ctrl-C or SIGTERM. WEFT_TOKEN holds the agent's token."""
@@ -25,7 +33,9 @@ def run(
         return
     import asyncio
     import logging
+    import os
 
+    from hub.agent.pushdown.addresses import ADDRESS_VARIABLE, parse_address
     from hub.agent.service import run_agent
     from hub.client import Client
     from hub.errors import Unauthenticated
@@ -35,6 +45,8 @@ def run(
         raise Unauthenticated(
             "An agent needs its own token in WEFT_TOKEN. Get one with `weft agent register NAME --fabric F`."
         )
+    parse_address(transfer_address)
+    os.environ[ADDRESS_VARIABLE] = transfer_address
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("hub.agent").setLevel(logging.ERROR if built_in else logging.INFO)
     with Client() as client:

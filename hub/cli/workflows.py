@@ -10,6 +10,7 @@ from hub.cli.output import AsJson, print_json, printable, progress, show_record,
 from hub.errors import Invalid, NotFound
 
 if TYPE_CHECKING:
+    from hub.client.working_tree import WorkingTree
     from hub.workflows.faults import Fault
 
 
@@ -36,7 +37,22 @@ def pull_schemas(fabric: OnFabric, as_json: AsJson = False) -> None:
 
 
 def build(
-    output: Annotated[Path | None, typer.Option(help="By default, dist/workflows.py in the project.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Argument(metavar="[WORKFLOW]...", help="With --platform. By default, all.")
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="By default, dist/workflows.py or dist/DIALECT/ in the project.")
+    ] = None,
+    platform: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIALECT",
+            help="Write SQL scripts instead: postgres, duckdb, snowflake, bigquery, redshift or teradata.",
+        ),
+    ] = None,
+    fabric: Annotated[
+        str | None, typer.Option(help="With --platform: whose file in config/ applies.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check every workflow and job, with no hub and no Spark, and write a file for spark-submit."""
@@ -45,8 +61,13 @@ def build(
     from hub.workflows.artifact import build_artifact
     from hub.workflows.layout import job_named
 
+    if (only or fabric) and not platform:
+        raise typer.BadParameter("a workflow's name and --fabric go only with it", param_hint="--platform")
     tree = WorkingTree.around(Path.cwd())
     _require_sound(tree.project.faults, as_json)
+    if platform:
+        _build_scripts(tree, platform, only or [], fabric, output, as_json)
+        return
     artifact = output or tree.root / "dist/workflows.py"
     write_file(artifact, build_artifact(tree.project, tree.files, commit_of(tree.root)))
     jobs = sorted(filter(None, map(job_named, tree.files)))
@@ -102,6 +123,7 @@ def run(
     from hub.client import Client
     from hub.client.clone import commit_of
     from hub.client.local_spark import run_on_fabric
+    from hub.client.platforms import run_on_platform
     from hub.client.working_tree import modules_of
     from hub.runtime.job import Failed, Job
     from hub.runtime.parameters import with_parameters
@@ -118,8 +140,43 @@ def run(
         raise typer.BadParameter(str(failure), param_hint="--param") from None
     with Client() as client:
         progress(f"Running {workflow} on {fabric}: {', '.join(step.name for step in plan.steps)}.")
-        outcome = run_on_fabric(client, fabric, Job([plan], modules=modules_of(files)))
-    show_rows([{"dataset": dataset, "rows": rows} for dataset, rows in outcome.rows_written.items()], as_json)
+        if plan.platform:
+            progress(f"An agent runs it in {plan.platform}.")
+            written = run_on_platform(client, fabric, plan)
+        else:
+            written = run_on_fabric(client, fabric, Job([plan], modules=modules_of(files))).rows_written
+    show_rows([{"dataset": dataset, "rows": rows} for dataset, rows in written.items()], as_json)
+
+
+def _build_scripts(
+    tree: "WorkingTree",
+    platform: str,
+    only: list[str],
+    fabric: str | None,
+    folder: Path | None,
+    as_json: bool,
+) -> None:
+    from hub.client.platforms import scripts_of
+    from hub.client.working_tree import write_file
+    from hub.workflows.plans import require_workflow
+    from hub.workflows.pushdown.dialects import dialect_named
+
+    try:
+        dialect = dialect_named(platform)
+    except Invalid as error:
+        raise typer.BadParameter(str(error), param_hint="--platform") from None
+    workflows = [require_workflow(tree.project, name) for name in only or tree.project.workflows]
+    in_sql = [one for one in workflows if all(step.language == "sql" for step in one.steps.values())]
+    if in_sql and not only:
+        for name in sorted({one.name for one in workflows} - {one.name for one in in_sql}):
+            progress(f"{name} has a Python step, so it stays on Spark and gets no script.")
+        workflows = in_sql
+    scripts, faults = scripts_of(tree.project, workflows, dialect, fabric)
+    _require_sound(faults, as_json)
+    files = {name: (folder or tree.root / "dist" / dialect.name) / f"{name}.sql" for name in scripts}
+    for name, file in files.items():
+        write_file(file, scripts[name].encode())
+    show_rows([{"workflow": name, "script": str(file)} for name, file in files.items()], as_json)
 
 
 def _require_sound(faults: list["Fault"], as_json: bool) -> None:

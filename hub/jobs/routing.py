@@ -7,6 +7,8 @@ import asyncio
 from contextlib import suppress
 
 from hub.db.metadata import AnyRow
+from hub.entities import store
+from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.errors import Unavailable
 from hub.sources import naming, routing
@@ -17,6 +19,10 @@ async def agents_for(tx: Transaction, run: AnyRow, work: Work) -> routing.Agents
     """Raises Unavailable if there is none."""
     if not await routing.any_names_agents(tx):
         return None
+    if work.plan and (name := work.plan["platform"]):
+        # Other agents stage for it what it does not reach.
+        platform = await store.find(tx, Kind.DATA_SOURCE, name)
+        return await routing.agents_for_sources(tx, run.fabric_id, [platform.id] if platform else [])
     if work.plan:
         read = {name for step in work.plan["steps"] for name, *_ in step["references"] if "." in name}
         datasets = read | {output["dataset"] for output in work.plan["outputs"]}

@@ -10,9 +10,11 @@ from pydantic import BaseModel
 
 from hub.jobs.asker import Asker
 from hub.jobs.errands import jdbc_servers, profiling, results
-from hub.jobs_http import source_asks
+from hub.jobs.pushdown import sending
+from hub.jobs_http import platform_asks, source_asks
 from hub.metastore import targets
 from hub.workflows.data_sources import Registration
+from hub.workflows.pushdown.instructions import OfErrand, PlatformPlan, Staging
 from hub.workflows.queries import ResultPage, Target
 
 
@@ -21,6 +23,10 @@ async def _require_writable(asker: Asker, target: Target) -> None:
 
 
 ASKS: dict[str, tuple[type[BaseModel], Callable[[Asker, Any], Awaitable[object]]]] = {
+    "platform": (PlatformPlan, platform_asks.platform),
+    "staging/send": (Staging, platform_asks.staging),
+    "staging/wait": (OfErrand, sending.has_succeeded),
+    "staging/cancel": (OfErrand, sending.cancel),
     "rows": (ResultPage, results.take_page),
     "write": (Target, _require_writable),
     "source": (source_asks.OfSource, source_asks.source),

@@ -25,7 +25,7 @@ class OfTable(BaseModel):
 
 async def source(asker: Asker, body: OfSource) -> dict[str, Any]:
     async with asker.session.read() as tx:
-        found = await credentials.source_named(tx, asker.secrets, await _recipient(tx, asker), body.name)
+        found = await credentials.source_named(tx, asker.secrets, await recipient_of(tx, asker), body.name)
     return found.model_dump(mode="json") | {"secrets": [found.password]}
 
 
@@ -47,12 +47,12 @@ async def register_table(asker: Asker, body: Registration) -> str:
 
 async def _mapped(asker: Asker, body: OfTable) -> MappedTable:
     async with asker.session.read() as tx:
-        recipient = await _recipient(tx, asker)
+        recipient = await recipient_of(tx, asker)
         return await credentials.mapped_table(
             tx, asker.secrets, recipient, body.table, to_write=body.to_write
         )
 
 
-async def _recipient(tx: Transaction, asker: Asker) -> credentials.Recipient:
+async def recipient_of(tx: Transaction, asker: Asker) -> credentials.Recipient:
     shares = await agents.is_sharing_hubs_user(tx, asker.agent_id)
     return credentials.Recipient(asker.fabric.id, asker.agent_id, shares)

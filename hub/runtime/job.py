@@ -55,6 +55,8 @@ class Plan:
     parameters: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
     commit: str | None = None
+    # The data source that an agent runs it in. Spark gives the same rows.
+    platform: str | None = None
 
 
 @dataclass(frozen=True)

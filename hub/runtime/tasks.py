@@ -30,7 +30,6 @@ def run_task(
 ) -> TaskOutcome:
     """Never raises. The task's settings, temporary views and cached rows end with it."""
     notes: list[str] = []
-    switched: dict[str, int] = {}
     error = error_code = answer = None
     try:
         with failing_as(f"The {task.kind}" if duty else "The task"), ExitStack() as stack:
@@ -44,7 +43,7 @@ def run_task(
             if duty:
                 answer = duty(spark, task)
             elif task.plan:
-                _run_plan(spark, task.plan, switched)
+                _run_plan(spark, task.plan, task.written)
             else:
                 _SCRIPTS[task.kind](spark, task, _say)
     except Failed as failure:
@@ -58,7 +57,8 @@ def run_task(
         error = f"The task failed: {cause_in(repr(failure))}"
         _say(traceback.format_exc())
     seen = outcome_from("".join(notes), error)
-    return replace(seen, written={**seen.written, **switched}, error_code=error_code, answer=answer)
+    written, read = {**seen.written, **task.written}, sorted(task.read.union(seen.read))
+    return replace(seen, written=written, read=read, error_code=error_code, answer=answer)
 
 
 def _say(progress: str) -> None:

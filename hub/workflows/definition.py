@@ -25,6 +25,7 @@ M = TypeVar("M", bound=BaseModel)
 
 Value = StrictBool | StrictInt | StrictFloat | str | Annotated[date, Field(strict=True)]
 DATASET_NAME = r"[A-Za-z0-9_]+\.[A-Za-z0-9_]+"
+SPARK = "spark"
 
 
 def _as_properties(table: Any) -> Any:
@@ -72,6 +73,8 @@ class Definition(Table):
 
     outputs: dict[str, Output] = Field(min_length=1)
     parameters: dict[str, Value] = {}
+    # The data source that runs its steps, or "spark".
+    platform: Annotated[str, Field(min_length=1)] = SPARK
 
 
 class Overrides(Table):
@@ -79,6 +82,7 @@ class Overrides(Table):
 
     parameters: dict[str, Value] = {}
     spark: Annotated[dict[str, str], BeforeValidator(_as_properties)] = {}
+    platform: Annotated[str, Field(min_length=1)] | None = None
 
 
 class PulledSchema(Table):

@@ -3,7 +3,6 @@
 import base64
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict
 from datetime import date
 
 from pydantic import BaseModel
@@ -15,7 +14,7 @@ from hub.workflows.faults import Fault
 from hub.workflows.instructions import Typed, Work
 from hub.workflows.jobs import RUN_DATE, Cycle, JobFile, TaskEntry, TaskKind, read_job
 from hub.workflows.layout import JOBS, SHARED_MODULES, folder_of, job_file, job_named
-from hub.workflows.plans import plan_of
+from hub.workflows.plans import plan_of, work_of
 from hub.workflows.sources import Files, text_of
 from hub.workflows.steps import parse_python
 from hub.workflows.workflow import read_workflow
@@ -182,8 +181,7 @@ class Compiler:
             raise workflow.faults[0]
         plan = plan_of(workflow, self._fabric)
         task.takes = {name: Typed.of(value) for name, value in plan.parameters.items()}
-        fields = {key: value for key, value in asdict(plan).items() if key not in ("parameters", "commit")}
-        task.work = Work(kind="workflow", path=folder_of(name), plan=fields)
+        task.work = work_of(plan, folder_of(name))
         return any(output.mode == "append" for output in plan.outputs)
 
     def _script(self, file: JobFile, entry: TaskEntry, task: CompiledTask, paths: set[str]) -> bool:

@@ -1,12 +1,13 @@
 """From a checked workflow to what the runtime takes."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from sqlglot import exp
 
 from hub.errors import Invalid, NotFound, quoted
 from hub.runtime.job import Case, OutputPlan, Plan, Rows, StepPlan
 from hub.workflows.cases import read_cases
+from hub.workflows.instructions import Work
 from hub.workflows.project import Project
 from hub.workflows.sources import Files
 from hub.workflows.steps import Step
@@ -42,7 +43,14 @@ def plan_of(workflow: Workflow, fabric: str | None, commit: str | None = None) -
         parameters=workflow.definition.parameters | (config.parameters if config else {}),
         settings=config.spark if config else {},
         commit=commit if workflow.fingerprints else None,
+        platform=workflow.platform_on(fabric),
     )
+
+
+def work_of(plan: Plan, path: str = "") -> Work:
+    """What an agent is given. The parameters and the commit go beside it."""
+    fields = {key: value for key, value in asdict(plan).items() if key not in ("parameters", "commit")}
+    return Work(kind="pushdown" if plan.platform else "workflow", path=path, plan=fields)
 
 
 def _step_plan(step: Step, fingerprint: str | None) -> StepPlan:

@@ -17,6 +17,7 @@ from hub.tracing.syntax import call_name, is_query
 from hub.workflows.faults import Fault
 
 STEP_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+NOT_ON_A_PLATFORM = "a Python step cannot run on a platform. Write it in SQL, or leave the workflow on Spark."
 
 
 @dataclass(frozen=True)

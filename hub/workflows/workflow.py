@@ -8,6 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 
 from hub.workflows.definition import (
     DATASET_NAME,
+    SPARK,
     Definition,
     Overrides,
     check_overrides,
@@ -18,7 +19,7 @@ from hub.workflows.faults import Fault
 from hub.workflows.fingerprints import fingerprint
 from hub.workflows.layout import folder_of
 from hub.workflows.sources import Files, text_of
-from hub.workflows.steps import Step, parse_step
+from hub.workflows.steps import NOT_ON_A_PLATFORM, Step, parse_step
 
 STEP_FILE = re.compile(r"steps/([^/]+)\.(sql|py)", re.IGNORECASE)
 _CONFIG_FILE = re.compile(r"config/([^/]+)\.toml", re.IGNORECASE)
@@ -57,6 +58,16 @@ class Workflow:
             if self.definition
             else {}
         )
+
+    def platform_on(self, fabric: str | None) -> str | None:
+        """None for Spark."""
+        config = self.configs.get((fabric or "").lower())
+        name = (config and config.platform) or (self.definition.platform if self.definition else SPARK)
+        return None if name.lower() == SPARK else name
+
+    @property
+    def names_a_platform(self) -> bool:
+        return any(map(self.platform_on, (None, *self.configs)))
 
     def fault_in_output(self, output: str, keys: list[str], message: str) -> Fault:
         return fault_at_key(self.definition_path, self.definition_text, ["outputs", output, *keys], message)
@@ -111,6 +122,8 @@ def read_workflow(name: str, files: Files, shared_modules: Files | None = None) 
 
 def _faults_of_steps(workflow: Workflow, step_names: set[str]) -> Iterator[Fault]:
     for step in workflow.steps.values():
+        if step.language == "python" and workflow.names_a_platform:
+            yield step.fault(0, NOT_ON_A_PLATFORM)
         for reference in step.references:
             if reference.is_dataset and not re.fullmatch(DATASET_NAME, reference.name):
                 yield step.fault(

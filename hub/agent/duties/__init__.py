@@ -5,6 +5,8 @@ Each takes a Spark session and the task. It prints its progress, raises `Failed`
 
 DUTIES = {
     "load": "hub.agent.duties.load:run",
+    "pushdown": "hub.agent.duties.pushdown:run",
+    "staging": "hub.agent.duties.staging:run",
     "query": "hub.agent.duties.query:run",
     "probe": "hub.agent.duties.probe:run",
     "profile": "hub.agent.duties.profile:run",

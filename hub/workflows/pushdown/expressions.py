@@ -22,7 +22,7 @@ _TYPES = {"TEXT": "string", "TIMESTAMPTZ": "timestamp", "TIMESTAMPNTZ": "timesta
 _TYPES |= {name: name.lower() for name in ("BOOLEAN", "SMALLINT", "INT", "BIGINT", "DOUBLE", "DATE")}
 _INTERVALS = {"DAY": ("date_add", 1), "WEEK": ("date_add", 7), "MONTH": ("add_months", 1)}
 _INTERVALS |= {"YEAR": ("add_months", 12)}
-_PARTS = {"DOW": "dayofweek", "DOY": "dayofyear", "WEEK": "weekofyear"}
+_PARTS = {"DOY": "dayofyear", "WEEK": "weekofyear"}
 _PARTS |= {part: part.lower() for part in ("YEAR", "QUARTER", "MONTH", "DAY", "HOUR", "MINUTE")}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlglot import exp
+from sqlglot import ErrorLevel, exp
 
 from hub.errors import quoted
 from hub.workflows.pushdown.types import Untranslatable
@@ -29,5 +29,5 @@ def only(node: exp.Expr, *known: str) -> None:
 
 
 def unknown(node: exp.Expr) -> Untranslatable:
-    written = node.sql("spark", unsupported_level=None) or node.key
+    written = node.sql("spark", unsupported_level=ErrorLevel.IGNORE) or node.key
     return Untranslatable(f"{quoted(written.strip(), 60)} has no faithful translation. Write it another way")

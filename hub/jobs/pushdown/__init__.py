@@ -1,0 +1,1 @@
+"""The hub's part in a workflow that runs on a platform."""

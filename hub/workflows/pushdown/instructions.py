@@ -1,0 +1,78 @@
+"""What a hub and its agents say to each other about a workflow that runs on a platform."""
+
+from pydantic import BaseModel, Field, model_validator
+
+from hub.runtime.job import OutputPlan, Plan, StepPlan
+from hub.workflows.data_sources import MappedTable, Source
+from hub.workflows.instructions import Typed
+from hub.workflows.pushdown.program import Program
+from hub.workflows.pushdown.scopes import Field as Column
+
+
+class PlatformPlan(BaseModel):
+    # A data source's name.
+    platform: str
+    steps: list[StepPlan] = Field(max_length=1000)
+    outputs: list[OutputPlan]
+    parameters: dict[str, Typed]
+    settings: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> "PlatformPlan":
+        """Reading the plan also raises ValueError for a parameter that does not fit its type."""
+        if not {output.step for output in self.plan.outputs} <= {step.name for step in self.steps}:
+            raise ValueError("an output is not a step")
+        return self
+
+    @classmethod
+    def of(cls, plan: Plan) -> "PlatformPlan":
+        typed = {name: Typed.of(value) for name, value in plan.parameters.items()}
+        return cls.model_validate(vars(plan) | {"parameters": typed})
+
+    @property
+    def plan(self) -> Plan:
+        values = {name: typed.value for name, typed in self.parameters.items()}
+        return Plan(self.steps, self.outputs, values, self.settings, platform=self.platform)
+
+
+class Place(BaseModel):
+    """Where a dataset is."""
+
+    # On the fabric.
+    table: str
+    exists: bool = True
+    # Set if it is in the platform.
+    mapped: MappedTable | None = None
+    # Whether only other agents reach it.
+    is_remote: bool = False
+
+
+class Compiled(BaseModel):
+    source: Source
+    program: Program
+    places: dict[str, Place]
+
+
+class Invitation(BaseModel):
+    """How to reach a task that waits for one transfer."""
+
+    host: str
+    port: int
+    # In PEM. It is the only one that is trusted.
+    certificate: str
+    key: str = Field(repr=False)
+
+
+class Staging(BaseModel):
+    """An errand for an agent that reaches the table: to send these columns of it, or to fetch an output."""
+
+    table: str
+    columns: list[Column]
+    output: OutputPlan | None = None
+    invitation: Invitation
+
+
+class OfErrand(BaseModel):
+    id: int
+    # How long to wait for its end.
+    seconds: float = 0
