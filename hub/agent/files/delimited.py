@@ -39,14 +39,17 @@ class Delimited:
         self.file, self._reading = file, reading
         # What was put right that Spark's own reader would take as it stands.
         self.untidy: dict[str, int] = {}
+        self._has_odd_end = False
         self.delimiter, self.escape = self._sniff(database, folder / "sample.csv")
-        self._is_spaced = False
-        head = self._head()
+        split = [line for line in islice(self._lines(), _LONGEST_TITLE) if self.delimiter in line][:2]
+        self._is_spaced = bool(split) and all(
+            line.count(self.delimiter) == line.count(f"{self.delimiter} ") for line in split
+        )
+        head = list(islice((row for row in self._records() if _reach(row[1])), _SAMPLE_ROWS))
         if not head:
             raise Failed(f"{file.name} is empty. Give a file that has a header or rows.")
-        if len(head[0][1]) > 1 and all(cell.startswith(" ") for cell in head[0][1][1:]):
-            self._is_spaced, self.untidy["spaces after its delimiters"] = True, head[0][0]
-            head = self._head()
+        if self._is_spaced:
+            self.untidy["spaces after its delimiters"] = head[0][0]
         may_have_title = reading.skip is None and reading.header is not False
         head = head[_title_rows(head) if may_have_title else 0 :]
         self.first_line, first = head[0]
@@ -90,15 +93,18 @@ class Delimited:
                     "to the number of lines above the header.",
                 )
 
-    def _head(self) -> list[Row]:
-        return list(islice((row for row in self._records() if _reach(row[1])), _SAMPLE_ROWS))
-
     def _lines(self) -> Iterator[str]:
-        for number, line in enumerate(self.file.lines(self._reading.encoding), 1):
+        """The file's own line end, and CRLF, become a line feed, between quotes too."""
+        own, skip = "", self._reading.skip or 0
+        for number, line in enumerate(self.file.lines(self._reading.encoding, newline=""), 1):
             if len(line) >= LONGEST_LINE:
                 raise self.file.fault(number, f"the line is over the limit of {LONGEST_LINE:,} characters.")
-            if number > (self._reading.skip or 0):
-                yield line
+            text = line.rstrip("\r\n")
+            end = line[len(text) :]
+            own = own or end
+            self._has_odd_end = end not in (own, "")
+            if number > skip:
+                yield f"{text}\n" if end != "\n" and end in (own, "\r\n") else line
 
     def _records(self) -> Iterator[Row]:
         csv.field_size_limit(LONGEST_LINE)
@@ -113,6 +119,8 @@ class Delimited:
         line = first = (self._reading.skip or 0) + 1
         try:
             for cells in reader:
+                if self._has_odd_end:
+                    self.untidy.setdefault("line ends of two kinds", line)
                 yield line, cells
                 line = first + reader.line_num
         except csv.Error:
@@ -127,7 +135,7 @@ class Delimited:
         with sample.open("w", encoding="utf-8") as written:
             size = 0
             for line in self._lines():
-                size += written.write(line if line.strip() else "")
+                size += written.write(line.replace("\r", "\n") if line.strip() else "")
                 if size > _SAMPLE_CHARACTERS:
                     break
         stated = {"quote": self._reading.quote, "delim": self._reading.delimiter, "comment": ""}

@@ -59,7 +59,10 @@ class Folder:
         for entry in listed:
             inner = entry["name"].removeprefix(self._root).strip("/")
             if inner != path and not _is_hidden(posixpath.basename(inner)):
-                found.append((inner, entry["type"] == "directory", entry["size"]))
+                is_folder = (
+                    Path(entry["name"]).is_dir() if entry.get("islink") else entry["type"] == "directory"
+                )
+                found.append((inner, is_folder, entry["size"]))
         return sorted(found)
 
     def tables(self) -> list[RemoteTable]:
@@ -190,5 +193,6 @@ def _storage_options(source: Source) -> dict[str, Any]:
         "secret": source.password,
         "endpoint_url": source.options.get("endpoint"),
         "client_kwargs": {"region_name": source.options.get("region")},
+        "default_block_size": 5 * 2**20,
         "skip_instance_cache": True,
     }

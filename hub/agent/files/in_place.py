@@ -28,7 +28,8 @@ MOST_CHECKED = 100
 MOST_CHECKED_BYTES = 256 * 2**20
 
 _ENCODINGS = {"utf-8": "UTF-8", "ascii": "US-ASCII", "iso8859-1": "ISO-8859-1", "utf-16": "UTF-16"}
-_DAY_PARTS = {"d": "d", "m": "M", "y": "yyyy"}
+# By decimal mark. In neither is the other mark for thousands: Spark's default would read 2,5 as 25.
+_LOCALES = {".": "de-CH", ",": "fr-FR"}
 # Spark rounds what has more places than its column, and tomorrow's file may.
 _LEAST_SCALE = 9
 
@@ -126,7 +127,7 @@ def _of_delimited(table: TextTable, reading: Reading) -> Described:
         "unescapedQuoteHandling": "RAISE_ERROR",
         "enableDateTimeParsingFallback": "false",
         "columnPruning": "false",
-    } | _date_format(table)
+    } | _spellings(table)
     names = table.names
     if _can_keep_header(table, reading):
         names, options["enforceSchema"] = table.fields, "false"
@@ -148,21 +149,18 @@ def _can_keep_header(table: TextTable, reading: Reading) -> bool:
     )
 
 
-def _date_format(table: TextTable) -> dict[str, str]:
-    """Spark takes one for all columns, and only plain numbers."""
-    formats = set()
+def _spellings(table: TextTable) -> dict[str, str]:
+    """Spark takes one way to write dates, and one for decimals."""
+    file, options = table.parts[0].file.name, dict[str, str]()
     for name, column in zip(table.names, table.columns, strict=True):
-        if column.unusual and not column.order:
-            raise _refusal(
-                table.parts[0].file.name, f"has values such as {quoted(column.unusual)} in the column {name}"
-            )
-        if column.unusual and column.order:
-            formats.add(column.unusual.strip("0123456789")[0].join(_DAY_PARTS[part] for part in column.order))
-        elif column.type == "date":
-            formats.add("yyyy-MM-dd")
-    if len(formats) > 1:
-        raise _refusal(table.parts[0].file.name, "writes dates in more than one way")
-    return {"dateFormat": formats.pop()} if formats else {}
+        if column.unusual:
+            raise _refusal(file, f"has values such as {quoted(column.unusual)} in the column {name}")
+        if column.spelling:
+            is_date = column.type == "date"
+            value = column.spelling if is_date else _LOCALES[column.spelling]
+            if options.setdefault("dateFormat" if is_date else "locale", value) != value:
+                raise _refusal(file, f"writes {'dates' if is_date else 'decimals'} in more than one way")
+    return options
 
 
 def _of_json(table: JsonTable, reading: Reading, is_one_file: bool) -> Described:

@@ -105,6 +105,7 @@ class _Shape:
     item: "_Shape | None" = None
     largest: int | Decimal = 0
     scale: int = 0
+    fits_double: bool = True
 
     def add(self, value: Any) -> None:
         self.kinds.add(kind := type(value))
@@ -112,6 +113,7 @@ class _Shape:
             self.largest = max(self.largest, abs(value) if kind is int else value.copy_abs())
             if kind is Decimal:
                 self.scale = max(self.scale, -value.as_tuple().exponent)
+                self.fits_double = self.fits_double and Decimal(repr(float(value))) == value
         elif kind is dict:
             for name, inner in value.items():
                 (self.fields.get(name) or self._new_field(name)).add(inner)
@@ -133,7 +135,7 @@ class _Shape:
             name = "bigint"
         elif kinds and kinds <= {int, Decimal}:
             name = decimal_type(whole, self.scale)
-        elif kinds and kinds <= {int, Decimal, float} and self.largest < 2**53:
+        elif kinds and kinds <= {int, Decimal, float} and self.largest < 2**53 and self.fits_double:
             name = "double"
         return parsed(name or "string")
 

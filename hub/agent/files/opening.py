@@ -51,7 +51,9 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         try:
             with self.open_raw() as raw:
-                yield cast(IO[bytes], gzip.open(raw)) if self.is_gzip() else raw  # noqa: SIM115
+                is_gzip = raw.read(2) == _GZIP
+                raw.seek(0)
+                yield cast(IO[bytes], gzip.open(raw)) if is_gzip else raw  # noqa: SIM115
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise Failed(f"{self.name} is cut short or damaged: {error}. Get a whole copy.") from None
 
@@ -69,11 +71,13 @@ class File:
             return "orc"
         return "json" if b"".join(text.split()).startswith((b'{"', b"[{", b"[]")) else "delimited"
 
-    def lines(self, encoding: str) -> Iterator[str]:
-        """Each ends in a line feed, however it was saved."""
+    def lines(self, encoding: str, newline: str | None = None) -> Iterator[str]:
+        """`newline` is as for `open`. A line over the limit comes in pieces."""
         count, is_ascii = 0, True
         with self.open() as content:
-            text = io.TextIOWrapper(cast(Any, content), "utf-8-sig" if encoding == "utf-8" else encoding)
+            text = io.TextIOWrapper(
+                cast(Any, content), "utf-8-sig" if encoding == "utf-8" else encoding, newline=newline
+            )
             try:
                 while line := text.readline(LONGEST_LINE):
                     count += 1

@@ -127,7 +127,7 @@ def _from_arrow(kind: Any, is_instant: bool) -> types.DataType:
     """`is_instant` is whether Spark gives a zone to timestamps that have none."""
     tests = pyarrow.types
     if tests.is_struct(kind):
-        return _struct([(field.name, _from_arrow(field.type, is_instant)) for field in kind])
+        return _struct([(field.name, _of_field(field, is_instant)) for field in kind])
     if tests.is_map(kind):
         return types.MapType(_from_arrow(kind.key_type, is_instant), _from_arrow(kind.item_type, is_instant))
     if hasattr(kind, "value_type"):
@@ -138,6 +138,13 @@ def _from_arrow(kind: Any, is_instant: bool) -> types.DataType:
     if tests.is_decimal(kind) and kind.precision <= 38:
         return types.DecimalType(kind.precision, kind.scale)
     return _named(_ARROW, str(getattr(kind, "storage_type", kind)).partition("[")[0])
+
+
+def _of_field(field: Any, is_instant: bool) -> types.DataType:
+    """In ORC, Spark writes a timestamp without a zone as a number, and notes its type."""
+    if (field.metadata or {}).get(b"spark.sql.catalyst.type") == b"timestamp_ntz":
+        return types.TimestampNTZType()
+    return _from_arrow(field.type, is_instant)
 
 
 def _from_avro(kind: Any, named: dict[str, types.DataType]) -> types.DataType:

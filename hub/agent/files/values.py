@@ -1,6 +1,7 @@
 """A text column's type, judged by all of its values. It stays text unless a type holds each exactly."""
 
 import re
+import string
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -44,7 +45,7 @@ _WITH_COMMA = {"whole", "comma", "points", *_EITHER}
 _ISO = {"iso date", "iso time"}
 _DATES = {"year first", "year last", "short year", "named month"}
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p", " %I:%M%p", " %I:%M:%S%p")
-_DOUBLE_DIGITS = 15
+_JAVA_PARTS = {"d": "d", "m": "M", "y": "yyyy"}
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,8 @@ class Typed:
     sql: str
     # A value that Spark's own reader would not understand.
     unusual: str | None = None
-    # For dates that are not ISO's: the order of their parts.
-    order: str | None = None
+    # What that reader must be told: a decimal's mark, or a date's pattern.
+    spelling: str | None = None
 
 
 class TextColumn:
@@ -122,9 +123,10 @@ class TextColumn:
             return self._number(mark or ("." if is_plain else usual["decimal"]))
         if shapes == {"instant"}:
             return self._if_valid(Typed("timestamp", f"TRY_CAST({self._value} AS TIMESTAMPTZ)"))
+        if shapes == {"iso date"}:
+            return self._if_valid(Typed("date", f"TRY_CAST({self._value} AS DATE)", spelling="yyyy-MM-dd"))
         if shapes <= _ISO:
-            kind, duck = ("timestamp_ntz", "TIMESTAMP") if "iso time" in shapes else ("date", "DATE")
-            return self._if_valid(Typed(kind, f"TRY_CAST({self._value} AS {duck})"))
+            return self._if_valid(Typed("timestamp_ntz", f"TRY_CAST({self._value} AS TIMESTAMP)"))
         if shapes <= _DATES | _ISO:
             return self._date(reading.date_order, usual["order"])
         return self.text
@@ -138,26 +140,22 @@ class TextColumn:
             )
         if not shapes.keys() <= (_WITH_POINT if mark == "." else _WITH_COMMA):
             return self.text
+        odd = self._first(f"NOT regexp_full_match(v, '-?[0-9]*([{mark}][0-9]+)?')") or self._respelled
         number = self._value
-        odd = self._ask(f"SELECT v FROM {self._values} WHERE regexp_matches(v, '[^-+.0-9a-zA-Z]') LIMIT 1")
         if odd or mark == ",":
             number = f"replace(regexp_replace({number}, '[^-+0-9a-zA-Z{mark}]', '', 'g'), ',', '.')"
-            odd = odd or self._ask(f"SELECT v FROM {self._values} WHERE contains(v, '.') LIMIT 1")
-        unusual = odd[0][0] if odd else self._respelled
-        significant = (
-            "trim(replace(split_part(lower(n), 'e', 1), '.', ''), '+-0')" if "float" in shapes else "''"
-        )
-        whole, scale, digits, fits = self._ask(
+        is_float = "float" in shapes
+        survives = f"{_digits('n')} = {_digits('CAST(CAST(n AS DOUBLE) AS VARCHAR)')}"
+        whole, scale, fits = self._ask(
             "SELECT max(length(ltrim(split_part(n, '.', 1), '+-'))), max(length(split_part(n, '.', 2))), "
-            f"max(length({significant})), bool_and(TRY_CAST(n AS BIGINT) IS NOT NULL) "
+            f"bool_and({survives if is_float else 'TRY_CAST(n AS BIGINT) IS NOT NULL'}) "
             f"FROM (SELECT {number} AS n FROM cells) WHERE n IS NOT NULL"
         )[0]
-        if "float" in shapes:
-            # A program prints a double with up to 17 digits.
-            is_exact = whole <= _DOUBLE_DIGITS and digits <= _DOUBLE_DIGITS + 2
-            return Typed("double", f"CAST({number} AS DOUBLE)", unusual) if is_exact else self.text
+        if is_float:
+            grouped = self._first("regexp_matches(v, '[^-+.0-9a-zA-Z]')") or self._respelled
+            return Typed("double", f"CAST({number} AS DOUBLE)", grouped) if fits else self.text
         kind = "bigint" if fits and not scale else decimal_type(whole, scale)
-        return Typed(kind, f"CAST({number} AS {kind})", unusual) if kind else self.text
+        return Typed(kind, f"CAST({number} AS {kind})", odd, mark if scale else None) if kind else self.text
 
     def _date(self, stated: str | None, usual: str | None) -> Typed:
         fitting = self._fitting_orders()
@@ -180,15 +178,16 @@ class TextColumn:
             fitting = [usual]
         if not fitting:
             return self.text
-        moment, example = (
-            self._in_order(fitting[0]),
-            min(self._shapes[s] for s in self._shapes.keys() & _DATES),
-        )
-        if self._ask(f"SELECT 1 FROM {self._values} WHERE contains(v, ':') LIMIT 1"):
-            return Typed("timestamp_ntz", moment, example[1])
-        is_simple = self._shapes.keys() in ({"year last"}, {"year first"})
-        order = "ymd" if "year first" in self._shapes else fitting[0]
-        return Typed("date", f"CAST({moment} AS DATE)", example[1], order if is_simple else None)
+        moment = self._in_order(fitting[0])
+        _, example = min(self._shapes[shape] for shape in self._shapes.keys() & _DATES)
+        if self._first("contains(v, ':')"):
+            return Typed("timestamp_ntz", moment, example)
+        between = example.strip(string.digits)[0]
+        is_numeric = self._shapes.keys() in ({"year last"}, {"year first"})
+        if is_numeric and not self._first(f"regexp_matches(v, '[^0-9{between}]')"):
+            parts = (_JAVA_PARTS[part] for part in ("ymd" if "year first" in self._shapes else fitting[0]))
+            return Typed("date", f"CAST({moment} AS DATE)", spelling=between.join(parts))
+        return Typed("date", f"CAST({moment} AS DATE)", example)
 
     def _fitting_orders(self) -> list[str]:
         orders = ("dmy", "mdy", "ymd") if "short year" in self._shapes else ("dmy", "mdy")
@@ -214,6 +213,10 @@ class TextColumn:
             cases += f"WHEN regexp_full_match({self._value}, {literal(_SHAPES[shape])}) THEN {moment} "
         return f"CASE {cases} END"
 
+    def _first(self, condition: str) -> str | None:
+        found = self._ask(f"SELECT v FROM {self._values} WHERE {condition} LIMIT 1")
+        return found[0][0] if found else None
+
     def _misfit(self, sql: str) -> tuple[int, str] | None:
         found = self._ask(
             f"SELECT place, {self._value} AS v FROM cells WHERE v IS NOT NULL AND ({sql}) IS NULL LIMIT 1"
@@ -226,6 +229,10 @@ class TextColumn:
     def _ambiguous(self, place: int, value: str, why: str, option: str) -> Failed:
         problem = f"{quoted(value)} in the column {self._name} is ambiguous: {why}."
         return self._fault(place, f"{problem} Set the option {option}.")
+
+
+def _digits(number: str) -> str:
+    return f"trim(replace(split_part(replace(lower({number}), 'inity', ''), 'e', 1), '.', ''), '+-0')"
 
 
 def decimal_type(whole: int, scale: int) -> str | None:
