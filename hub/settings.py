@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -23,9 +24,9 @@ class Settings(BaseSettings):
     url: str | None = None
     token: SecretStr | None = None
 
-    def __init__(self) -> None:
+    def __init__(self, **given: Any) -> None:
         try:
-            super().__init__()
+            super().__init__(**given)
         except ValidationError as error:
             first = error.errors()[0]
             raise Invalid(f"WEFT_{str(first['loc'][0]).upper()} is not valid. {first['msg']}.") from None

@@ -121,6 +121,11 @@ def test_a_home_that_cannot_be_made_is_named(new_hub, tmp_path):
     assert_refused(done, "UNAVAILABLE", "WEFT_HOME")
 
 
+def test_a_setting_out_of_range_is_named(new_hub):
+    done = new_hub(private=True).cli("serve", "--port", 0, WEFT_LEASE_SECONDS="1")
+    assert_refused(done, "INVALID", "WEFT_LEASE_SECONDS")
+
+
 def test_a_database_newer_than_the_code_is_refused_and_left_alone(new_hub):
     hub = new_hub().start()
     hub.stop()
