@@ -12,6 +12,8 @@ tokens = Table(
     Column("created_at", MOMENT, nullable=False, server_default=func.now()),
     Column("expires_at", MOMENT),
     Column("revoked_at", MOMENT),
+    # If set, it opens that fabric's metastore and nothing else.
+    Column("only_metastore_of", Uuid),
     Column("least_trust", SmallInteger, nullable=False, server_default="0"),
 )
 

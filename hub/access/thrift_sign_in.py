@@ -30,11 +30,13 @@ async def sign_in(
     """Also says whether that rests on a trusted network. Stock Spark can send a token only as a group."""
     token = next((group for group in groups if group.startswith(tokens.PREFIX)), None)
     if token and (peer.is_encrypted or ip_address(peer.client[0]).is_loopback):
-        return await tokens.sign_in(database, token), False
+        return await tokens.sign_in(database, token, metastore_of=fabric_id), False
     if not token and await asyncio.to_thread(local_peer.is_own_user, peer.client, peer.server):
         return Session(database, LOCAL_ADMIN), False
     if caller := await _trusted(database, fabric_id, peer):
-        return await tokens.sign_in(database, token) if token else Session(database, caller), True
+        if token:
+            return await tokens.sign_in(database, token, metastore_of=fabric_id), True
+        return Session(database, caller), True
     if token:
         raise Unauthenticated(
             "A token from another machine must come over TLS, and this one has crossed the network in the "

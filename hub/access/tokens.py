@@ -31,7 +31,7 @@ _LONGEST_LABEL = 200
 
 _holders = entities.alias("holders")
 _WORKING = (
-    select(tokens.c.id, tokens.c.user_id, tokens.c.least_trust, _holders.c.name)
+    select(tokens.c.id, tokens.c.user_id, tokens.c.least_trust, tokens.c.only_metastore_of, _holders.c.name)
     .join(_holders, _holders.c.id == tokens.c.user_id)
     .where(tokens.c.revoked_at.is_(None), _holders.c.deleted_at.is_(None))
     .where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > func.now()))
@@ -60,7 +60,7 @@ def from_header(authorization: str | None) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else None
 
 
-async def sign_in(database: Database, secret: str | None) -> Session:
+async def sign_in(database: Database, secret: str | None, *, metastore_of: UUID | None = None) -> Session:
     if not secret:
         raise Unauthenticated(
             "No token was sent. Send one as `Authorization: Bearer TOKEN`, or as Git's password. "
@@ -70,6 +70,8 @@ async def sign_in(database: Database, secret: str | None) -> Session:
         row = await tx.row(_BY_DIGEST, {"digest": digest_of(secret)})
     if row is None:
         raise Unauthenticated(_NOT_WORKING)
+    if row.only_metastore_of not in (None, metastore_of):
+        raise Unauthenticated("This is a Spark's token, for its own fabric's metastore only. Use your own.")
     return Session(database, Caller(row.user_id, row.name, row.id, row.least_trust))
 
 

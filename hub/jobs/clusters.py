@@ -51,8 +51,10 @@ async def open_for(
     tx: Transaction, cluster: Cluster, user_id: UUID, held: AnyRow, until: datetime, least_trust: int = 0
 ) -> OpenCluster:
     """`held` is the attempt or errand that needs it."""
+    # Whoever can send this Spark SQL can read its token, as the clients of a JDBC server can.
+    limits = {"least_trust": least_trust, "only_metastore_of": (await store.get(tx, cluster.id)).parent_id}
     token_id, token = await task_tokens.issue(
-        tx, user_id, f"A Spark of the cluster {cluster.name}", until, least_trust
+        tx, user_id, f"A Spark of the cluster {cluster.name}", until, **limits
     )
     opened = OpenCluster(id=uuid4(), token=token)
     holder = {"agent_id": held.agent_id, "instance": held.instance, "user_id": user_id}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from datetime import datetime
+from typing import Any
 from uuid import UUID, uuid4
 
 from sqlalchemy import delete, insert, update
@@ -16,11 +17,11 @@ _SECRET = re.compile(rf"{PREFIX}(?:agent_)?[0-9a-f]{{48}}")
 
 
 async def issue(
-    tx: Transaction, user_id: UUID, label: str, expires_at: datetime, least_trust: int = 0
+    tx: Transaction, user_id: UUID, label: str, expires_at: datetime, **limits: Any
 ) -> tuple[UUID, str]:
     token_id, secret = uuid4(), new_secret()
     values = {"user_id": user_id, "label": label, "expires_at": expires_at, "digest": digest_of(secret)}
-    await tx.run(insert(tokens).values(id=token_id, least_trust=least_trust, **values))
+    await tx.run(insert(tokens).values(id=token_id, **values, **limits))
     return token_id, secret
 
 

@@ -213,5 +213,5 @@ class OfCluster(BaseModel):
 class OpenCluster(OfCluster):
     """A running Spark, which may outlive the task that starts it. It serves that task's user only."""
 
-    # For its metastore client. It lasts while the id is renewed.
+    # For its metastore client, and nothing else. It lasts while the id is renewed.
     token: str

@@ -681,6 +681,7 @@ CREATE TABLE tokens (
     created_at TIMESTAMPTZ DEFAULT now() NOT NULL,
     expires_at TIMESTAMPTZ,
     revoked_at TIMESTAMPTZ,
+    only_metastore_of UUID,
     least_trust SMALLINT DEFAULT '0' NOT NULL,
     PRIMARY KEY (id),
     FOREIGN KEY(user_id) REFERENCES entities (id),

@@ -6,6 +6,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from thrift.Thrift import TException
 
 from hub.workflows.instructions import LONGEST_LOG, LONGEST_LOG_PIECE
 from tests.support.access import grant, lifecycle, put, revoke, user_with
@@ -117,7 +118,7 @@ def test_a_log_takes_each_piece_once_and_is_capped(admin, project, fabric, agent
 
 
 def test_a_warm_sparks_token_lasts_until_it_is_closed_and_new_settings_make_it_stale(
-    hub, admin, project, fabric, agent
+    hub, admin, project, fabric, other_fabric, agent
 ):
     made = hub.cli("cluster", "create", "warm", "--fabric", fabric.name, "--warm", "--conf", "spark.a=1")
     assert made.returncode == 0, made.stderr
@@ -127,14 +128,19 @@ def test_a_warm_sparks_token_lasts_until_it_is_closed_and_new_settings_make_it_s
     opened = agent.call("cluster/open", lease=taken["lease"])
     agent.finish(taken)
     running = f'{{ entity(id: "cluster:{fabric.name}/warm") {{ ... on Cluster {{ running {{ user {{ name }} }} }} }} }}'
-    assert Api(hub, opened["token"])(running)["running"] == [{"user": {"name": "admin"}}]
+    assert admin(running)["running"] == [{"user": {"name": "admin"}}]
+    assert "default" in fabric.connect(opened["token"]).get_all_databases()
+    with pytest.raises(Refusal, match="own fabric's metastore only"):
+        Api(hub, opened["token"])(running)
+    with pytest.raises(TException, match="own fabric's metastore only"):
+        other_fabric.connect(opened["token"]).get_all_databases()
     assert agent.renew([opened["id"]])["stale_clusters"] == []
     put(admin, f"cluster:{fabric.name}/warm", "compute", {"isWarm": True})
     assert agent.renew([opened["id"]])["stale_clusters"] == [opened["id"]]
     agent.call("cluster/close", id=opened["id"])
     assert admin(running)["running"] == []
-    with pytest.raises(Refusal, match="UNAUTHENTICATED"):
-        Api(hub, opened["token"])(running)
+    with pytest.raises(TException, match="wrong, expired or revoked"):
+        fabric.connect(opened["token"]).get_all_databases()
 
 
 def test_an_agent_that_shares_the_hubs_user_runs_only_what_an_admin_pushed_or_deployed(
