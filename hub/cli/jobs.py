@@ -8,7 +8,7 @@ import typer
 
 from hub.cli.api import OnFabric, ask, each_node, group, look_up
 from hub.cli.output import AsJson, print_json, print_table, progress, show_record, show_rows
-from hub.cli.run_logs import as_lines, end_of_log, pieces, require_run
+from hub.cli.run_logs import as_lines, end_of_log, pieces
 from hub.errors import NotFound, quoted
 
 job = group("job", "Graphs of tasks, and their runs.")
@@ -153,6 +153,8 @@ def resume(
 
 
 def _report(run_id: str, wait: bool, as_json: bool, *, after: int = 0, wanted: str = "SUCCEEDED") -> None:
+    from hub.client.run_logs import require_run
+
     if wait:
         progress(f"Waiting for run {run_id}. Ctrl-C leaves it running.")
         for piece in pieces(run_id, None, follow=True, after=after):

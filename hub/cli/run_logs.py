@@ -1,49 +1,17 @@
-"""Reading and following a run's log."""
+"""A run's log on a terminal."""
 
-import time
 from collections.abc import Iterator
 from typing import Any
 
 from hub.cli.output import printable, progress
-from hub.errors import NotFound, Unavailable, quoted
-
-_POLL_SECONDS = 0.25
-_PATIENCE_SECONDS = 600
 
 
 def pieces(run_id: str, task: str | None, *, follow: bool, after: int = 0) -> Iterator[dict[str, Any]]:
-    """Following outlasts a restart of the hub."""
-    from hub.client import Client
+    from hub.client import Client, run_logs
 
-    query = """query($id: ID!, $after: Int!, $task: String) {
-        run(id: $id) { endedAt waiting
-            log(after: $after, task: $task) { position runId task attempt text } } }"""
-    told, heard_at = None, time.monotonic()
-    while True:
-        try:
-            with Client() as client:
-                while True:
-                    found = require_run(
-                        client.execute(query, id=run_id, after=after, task=task)["run"], run_id
-                    )
-                    heard_at = time.monotonic()
-                    if found["waiting"] not in (None, told):
-                        progress(printable(found["waiting"]))
-                    told = found["waiting"]
-                    yield from found["log"]
-                    if found["log"]:
-                        after = found["log"][-1]["position"]
-                    elif found["endedAt"] or not follow:
-                        return
-                    else:
-                        time.sleep(_POLL_SECONDS)
-        except Unavailable as error:
-            if not follow or time.monotonic() - heard_at > _PATIENCE_SECONDS:
-                raise
-            if told != error.code:
-                progress(f"{error} Still trying.")
-            told = error.code
-            time.sleep(1)
+    return run_logs.pieces(
+        Client, lambda text: progress(printable(text)), run_id, task, follow=follow, after=after
+    )
 
 
 def end_of_log(run_id: str) -> int:
@@ -51,13 +19,6 @@ def end_of_log(run_id: str) -> int:
 
 
 def as_lines(piece: dict[str, Any], run_id: str) -> str:
-    nested = f"run {piece['runId']} " * (piece["runId"] != run_id)
-    again = f" #{piece['attempt']}" * (piece["attempt"] > 1)
-    lines = piece["text"].expandtabs().removesuffix("\n").split("\n")
-    return "\n".join(f"[{nested}{piece['task']}{again}] {printable(line.rstrip())}" for line in lines)
+    from hub.client.run_logs import lines_of
 
-
-def require_run(found: dict[str, Any] | None, run_id: str) -> dict[str, Any]:
-    if found is None:
-        raise NotFound(f"There is no run {quoted(run_id)} that you may see. `weft job history` lists them.")
-    return found
+    return "\n".join(map(printable, lines_of(piece, run_id)))

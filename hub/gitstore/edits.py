@@ -9,6 +9,7 @@ from pygit2.enums import FileMode
 from hub.errors import Conflict, Invalid, LimitExceeded, NotFound, quoted
 from hub.gitstore import paths
 from hub.gitstore.repository import LARGEST_TEXT, Commit, Repository, entry, entry_id, summarize
+from hub.gitstore.transfer import NO_OBJECT
 
 MOST_FILES = 10_000
 
@@ -107,6 +108,9 @@ def _commit(
 def _check_untouched_since(
     repository: Repository, base: str, tip: pygit2.Commit | None, changes: Changes
 ) -> None:
+    if base == NO_OBJECT:
+        _check_untouched(None, tip, changes)
+        return
     read = repository.resolve(base) if base else None
     if read and not str(read.id).startswith(base.lower()):
         raise Invalid(
@@ -118,8 +122,12 @@ def _check_untouched_since(
         )
     if tip is None or not repository.is_ancestor(str(read.id), str(tip.id)):
         raise Conflict(f"The base {quoted(base)} is not on that branch. Read the files at its tip.")
+    _check_untouched(read.tree, tip, changes)
+
+
+def _check_untouched(read: pygit2.Tree | None, tip: pygit2.Commit | None, changes: Changes) -> None:
     wanted = map("/".join, changes)
-    if touched := [path for path in wanted if entry_id(read.tree, path) != entry_id(tip.tree, path)]:
+    if tip and (touched := [path for path in wanted if entry_id(read, path) != entry_id(tip.tree, path)]):
         raise Conflict(
             f"Since your base, others changed {', '.join(map(quoted, touched[:10]))}. "
             f"Read them at {tip.id}, make your change again, and send that commit as the base."

@@ -97,6 +97,11 @@ class Assigner:
         await tx.run(update(attempts).filter_by(id=attempt.id).values(token_id=token_id, expires_at=until))
         earlier = select(attempts.c.application).filter_by(run_id=run.id, task=task.name)
         uri, certificate = await self.fabrics.way_in(tx, fabric.id)
+        work = task.work
+        if work.kind == "script":
+            project = await store.get(tx, job.path[1])
+            place = {"fabric": fabric.name, "job": f"{project.name}/{job.name}"}
+            work = work.model_copy(update={"details": place})
         return Assignment(
             lease=attempt.lease,
             run=run.id,
@@ -107,7 +112,7 @@ class Assigner:
             fabric=fabric.name,
             user_id=user.id,
             token=token,
-            work=task.work,
+            work=work,
             modules=compiled.modules if task.needs_modules else None,
             parameters=task.bound(compiled.bound(run.parameters, run.run_date)),
             database=run.database,

@@ -15,6 +15,8 @@ from hub.tracing.script import tables_in, trace
 from hub.workflows.definition import Value
 from hub.workflows.faults import Fault
 from hub.workflows.jobs import read_job
+from hub.workflows.language.effects import as_sql
+from hub.workflows.language.parsing import parse
 from hub.workflows.layout import job_file, schema_file
 from hub.workflows.project import read_project
 from hub.workflows.sources import Files, text_of
@@ -92,6 +94,8 @@ class Script(BaseModel):
 
     @classmethod
     def of(cls, path: str, kind: str, text: str) -> Self:
+        if kind == "script":
+            kind, text = "sql", as_sql(parse(path, text))
         if kind != "sql":
             names = {name.lower() for name in re.findall(r"(?<![\w.])\w+\.\w+(?![\w.(])", text)}
             return cls(path=path, is_sql=False, tables=sorted(filter(TABLE_NAME.allows, names)))

@@ -20,23 +20,27 @@ from hub.runtime.sessions import has_jvm, lent
 from hub.runtime.statements import split
 from hub.runtime.task import Task
 
-_ROWS_SHOWN = 20
-_WIDEST_SHOWN = 100
+ROWS_SHOWN = 20
+WIDEST_SHOWN = 100
 
 
-def run_sql(spark: SparkSession, task: Task, say: Callable[[str], None]) -> None:
+def prepare_for_sql(spark: SparkSession) -> None:
     spark.conf.set("spark.sql.variable.substitute", "false")
     if has_jvm(spark) and SOCKET_VARIABLE in os.environ:
         check_writes(spark)
+
+
+def run_sql(spark: SparkSession, task: Task, say: Callable[[str], None]) -> None:
+    prepare_for_sql(spark)
     statements = split(task.text)
     for number, (line, text) in enumerate(statements, 1):
-        say(f"Statement {number} of {len(statements)}, line {line}: {' '.join(text.split())[:_WIDEST_SHOWN]}")
+        say(f"Statement {number} of {len(statements)}, line {line}: {' '.join(text.split())[:WIDEST_SHOWN]}")
         with failing_as(
             f"The statement at {task.path}:{line}" if task.path else f"The statement at line {line}"
         ):
             result = spark.sql(text, args=task.parameters)
             if result.columns:
-                result.show(_ROWS_SHOWN, _WIDEST_SHOWN)
+                result.show(ROWS_SHOWN, WIDEST_SHOWN)
 
 
 def run_python(spark: SparkSession, task: Task, say: Callable[[str], None]) -> None:

@@ -28,11 +28,11 @@ class Statement(NamedTuple):
 
 def split(script: str) -> list[Statement]:
     """Without the comments around them. A BEGIN ... END block is one statement."""
-    tokens = list(_tokens(script))
+    tokens = list(tokens_of(script))
     words = [token[0].upper() for token in tokens]
     statements, first, line, counted = [], 0, 1, 0
     while first < len(tokens):
-        after = _end_of(words, first)
+        after = end_of(words, first)
         if after > first:
             start = tokens[first].start()
             line, counted = line + script.count("\n", counted, start), start
@@ -41,7 +41,7 @@ def split(script: str) -> list[Statement]:
     return statements
 
 
-def _end_of(words: list[str], first: int) -> int:
+def end_of(words: list[str], first: int) -> int:
     """The place of the semicolon that ends the statement, or the number of words."""
     is_block = words[first] == "BEGIN" or words[first + 1 : first + 3] == [":", "BEGIN"]
     depth, previous, in_handler = 0, ";", False
@@ -58,8 +58,7 @@ def _end_of(words: list[str], first: int) -> int:
     return len(words)
 
 
-def _tokens(script: str) -> Iterator[re.Match[str]]:
-    position = 0
+def tokens_of(script: str, position: int = 0) -> Iterator[re.Match[str]]:
     while token := _TOKEN.search(script, position):
         position = token.end()
         if not token["comment"]:

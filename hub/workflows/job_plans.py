@@ -13,6 +13,8 @@ from hub.workflows.artifact import shared_modules, zipped
 from hub.workflows.faults import Fault
 from hub.workflows.instructions import Typed, Work
 from hub.workflows.jobs import RUN_DATE, Cycle, JobFile, TaskEntry, TaskKind, read_job
+from hub.workflows.language.effects import adds_rows
+from hub.workflows.language.parsing import parse
 from hub.workflows.layout import JOBS, SHARED_MODULES, folder_of, job_file, job_named
 from hub.workflows.plans import plan_of, work_of
 from hub.workflows.sources import Files, text_of
@@ -192,11 +194,13 @@ class Compiler:
             if (content := self._read([path]).get(path)) is None:
                 raise file.fault(entry.name, f"there is no file {path}.")
             text = text_of(path, content)
-        if not text.strip() or re.fullmatch(r"[\w./-]+\.(sql|py|scala)", text.strip()):
+        if not text.strip() or re.fullmatch(r"[\w./-]+\.(sql|py|scala|weft)", text.strip()):
             raise file.fault(entry.name, f"the task {entry.name} has no code. For a file, write file = PATH.")
         if entry.kind == "python":
             parse_python(path, text)
         task.work, task.needs_modules = Work(kind=entry.kind, text=text, path=path), entry.kind == "python"
+        if entry.kind == "script":
+            return adds_rows(parse(path, text))
         return appends(entry.kind, text, (file.definition.parameters | entry.parameters).values())
 
 

@@ -14,17 +14,22 @@ from hub.workflows.sources import text_of
 
 RUN_DATE = "run_date"
 MOST_TASKS = 1000
+TASK_FILE = rf"{JOBS}(/[^/.][^/]*)+\.(?i:sql|py|scala|weft)"
 
-TaskKind = Literal["workflow", "sql", "python", "scala", "job"]
+TaskKind = Literal["workflow", "sql", "python", "scala", "script", "job"]
 
 _BOUND_ALREADY = f"every run binds {RUN_DATE} itself. Remove it from the parameters."
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_SOURCES = ("workflow", "sql", "python", "scala", "file", "job")
-_SCRIPT_KINDS: dict[str, TaskKind] = {"sql": "sql", "py": "python", "scala": "scala"}
+_SOURCES = ("workflow", "sql", "python", "scala", "script", "file", "job")
+_SCRIPT_KINDS: dict[str, TaskKind] = {"sql": "sql", "py": "python", "scala": "scala", "weft": "script"}
 
 
 class Cycle(Fault):
     """No commit may bring one."""
+
+
+def kind_of_file(path: str) -> TaskKind:
+    return _SCRIPT_KINDS[path.rpartition(".")[2].lower()]
 
 
 def _seconds(given: Any) -> float:
@@ -34,7 +39,7 @@ def _seconds(given: Any) -> float:
     return sum(float(number) * _UNITS[unit] for number, unit in parts)
 
 
-def _spelled(pattern: str, advice: str) -> AfterValidator:
+def spelled(pattern: str, advice: str) -> AfterValidator:
     def check(name: str) -> str:
         if not re.fullmatch(pattern, name, re.ASCII):
             raise ValueError(advice)
@@ -45,10 +50,11 @@ def _spelled(pattern: str, advice: str) -> AfterValidator:
 
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(le=366 * 86400)]
 Name = Annotated[
-    str, _spelled(r"\w[\w-]{0,99}", "a name within this project has ASCII letters, digits, '_' and '-'")
+    str, spelled(r"\w[\w-]{0,99}", "a name within this project has ASCII letters, digits, '_' and '-'")
 ]
 Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
-Parameters = dict[Annotated[str, _spelled(r"(?!\d)\w+", "its name has ASCII letters, digits and '_'")], Value]
+ParameterName = Annotated[str, spelled(r"(?!\d)\w+", "its name has ASCII letters, digits and '_'")]
+Parameters = dict[ParameterName, Value]
 
 
 class TaskEntry(Table):
@@ -58,6 +64,7 @@ class TaskEntry(Table):
     sql: str | None = None
     python: str | None = None
     scala: str | None = None
+    script: str | None = None
     file: Annotated[str, AfterValidator(lambda path: path.removeprefix("./"))] | None = None
     job: Name | None = None
     # By default, the task before it.
@@ -74,8 +81,8 @@ class TaskEntry(Table):
     @property
     def kind(self) -> TaskKind:
         if self.file is not None:
-            return _SCRIPT_KINDS[self.file.rpartition(".")[2].lower()]
-        kinds: tuple[TaskKind, ...] = ("workflow", "sql", "python", "scala", "job")
+            return kind_of_file(self.file)
+        kinds: tuple[TaskKind, ...] = ("workflow", "sql", "python", "scala", "script", "job")
         return next(kind for kind in kinds if getattr(self, kind) is not None)
 
 
@@ -165,7 +172,7 @@ def _check(job: JobFile, entry: TaskEntry) -> None:
         raise job.fault(name, f"the task {name} needs exactly one of: {', '.join(_SOURCES)}.")
     if unknown := [before for before in job.order[name] if before not in job.order]:
         raise job.fault(name, f"the task {name} waits for '{unknown[0]}', which is not a task.")
-    if entry.file is not None and not re.fullmatch(rf"{JOBS}(/[^/.][^/]*)+\.(?i:sql|py|scala)", entry.file):
-        raise job.fault(name, f"a task's file is under {JOBS}/, and ends in .sql, .py or .scala.")
+    if entry.file is not None and not re.fullmatch(TASK_FILE, entry.file):
+        raise job.fault(name, f"a task's file is under {JOBS}/, and ends in .sql, .py, .scala or .weft.")
     if RUN_DATE in entry.parameters:
         raise job.fault(name, _BOUND_ALREADY)

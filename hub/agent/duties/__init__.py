@@ -7,6 +7,8 @@ DUTIES = {
     "load": "hub.agent.duties.load:run",
     "pushdown": "hub.agent.duties.pushdown:run",
     "staging": "hub.agent.duties.staging:run",
+    "script": "hub.agent.duties.script:run",
+    "syntax": "hub.agent.duties.script:check_syntax",
     "query": "hub.agent.duties.query:run",
     "probe": "hub.agent.duties.probe:run",
     "profile": "hub.agent.duties.profile:run",

@@ -33,6 +33,8 @@ class SubscribeToAlertsInput:
     """A fabric's name, to hear only of the runs there."""
     late_after_seconds: int | None = None
     """For JOB_LATE: how long after its slot, or else after it was queued, a run must have succeeded."""
+    before_mail_is_set_up: bool = False
+    """Takes it even while the hub has no mail server, or the caller no address. See its `fault`."""
 
 
 @output
@@ -66,6 +68,12 @@ class AlertSubscription:
     async def fabric(self: Any, info: Info) -> Fabric | None:
         """Null for all fabrics."""
         return await Fabric.referenced(info, self.fabric_id) if self.fabric_id else None
+
+    @computed()
+    async def fault(self: Any, info: Info) -> str | None:
+        """What keeps its mail from being sent. Only the subscriber and the hub's admins see it."""
+        async with info.context.session.read() as tx:
+            return await subscribing.fault_of(tx, self)
 
 
 @output

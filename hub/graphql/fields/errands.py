@@ -57,6 +57,14 @@ async def profile_table(info: Info, fabric: str, table: str, cluster: str | None
 
 
 @field(Mutation)
+async def check_sql_syntax(info: Info, fabric: str, statements: list[str], wait_seconds: float = 0) -> Errand:
+    """Has the fabric's Spark parse them, and runs none. The answer's `fault` is null, or the first one as
+    {statement, line, column, message}."""
+    send = partial(queries.send_syntax_check, fabric_name=fabric, statements=statements)
+    return await Errand.sent(info, send, wait_seconds)
+
+
+@field(Mutation)
 async def cancel_errand(info: Info, errand: ID) -> Errand:
     """Stops it, unless it has ended. It is CANCELLED once its agent has stopped it."""
     async with info.context.session.write() as tx:

@@ -46,7 +46,10 @@ class CommitFilesInput:
     branch: str | None = None
     """By default, the default branch; or where another Git host is followed, the branch weft/USER."""
     base: str | None = None
-    """The commit that the caller read; null for the tip. Later changes to the same files are a CONFLICT."""
+    """The commit that the caller read; null for the tip. Later changes to the same files are a CONFLICT.
+
+    Forty zeros stand for a repository that was still empty.
+    """
 
 
 @field(Mutation)

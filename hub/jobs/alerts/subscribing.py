@@ -39,6 +39,7 @@ class Request:
     target: str | None
     fabric: str | None
     late_after_seconds: int | None
+    before_mail_is_set_up: bool = False
 
 
 async def subscribe(tx: Transaction, request: Request) -> AnyRow:
@@ -164,9 +165,30 @@ async def _checked_target(
         await outbound.require_allowed(tx, target)
         return target
     address = None if target is None else addresses.normalize_address(target)
+    try:
+        await _require_way_to(tx, user_id, address, is_vouched=is_vouched)
+    except Invalid:
+        if not request.before_mail_is_set_up:
+            raise
+    return address
+
+
+async def fault_of(tx: Transaction, subscription: AnyRow) -> str | None:
+    """What would keep its mail from being sent now. It may name the address, which not all may see."""
+    if subscription.channel == AlertChannel.WEBHOOK or not subscription.is_callers:
+        return None
+    try:
+        await _require_way_to(
+            tx, subscription.user_id, subscription.target, is_vouched=subscription.is_vouched
+        )
+    except (Invalid, Forbidden) as error:
+        return str(error)
+    return None
+
+
+async def _require_way_to(tx: Transaction, user_id: UUID, address: str | None, *, is_vouched: bool) -> None:
     server = await recipients.require_mail_server(tx)
     await recipients.require_address(tx, server, user_id, address, is_vouched=is_vouched)
-    return address
 
 
 async def _require_room(tx: Transaction, subject: Entity) -> None:

@@ -9,6 +9,7 @@ from hub.jobs import queueing
 from hub.jobs.errands import sending
 from hub.sources import routing
 from hub.workflows.instructions import Typed, Work
+from hub.workflows.language.parsing import LONGEST_SCRIPT
 from hub.workflows.queries import LONGEST_SQL, MOST_ROWS, QueryDetails
 
 
@@ -35,3 +36,10 @@ async def send(
     return await sending.send(
         tx, fabric, work, is_code=False, agents=agents, database=database, parameters=typed, cluster=cluster
     )
+
+
+async def send_syntax_check(tx: Transaction, fabric_name: str, statements: Sequence[str]) -> int:
+    if sum(map(len, statements)) > LONGEST_SCRIPT:
+        raise LimitExceeded(f"One check takes at most {LONGEST_SCRIPT} characters. Split the statements.")
+    work = Work(kind="syntax", details={"statements": list(statements)})
+    return await sending.send(tx, await sending.require_fabric(tx, fabric_name), work, is_code=False)

@@ -1,0 +1,81 @@
+"""Runs a script task. Its SQL and loads use the task's own Spark, so the run records what they touch."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import SparkSession
+
+from hub.agent.duties.load import save
+from hub.client import Client
+from hub.errors import HubError, RunFailed
+from hub.runtime.failures import failing_as
+from hub.runtime.job import Failed
+from hub.runtime.scripts import ROWS_SHOWN, WIDEST_SHOWN, prepare_for_sql
+from hub.runtime.steps import quoted
+from hub.runtime.syntax import first_syntax_fault
+from hub.runtime.task import Task
+from hub.script.context import Context
+from hub.script.interpreter import Interpreter
+from hub.workflows.language.statements import Sql
+from hub.workflows.reading import Load
+
+
+@dataclass(frozen=True)
+class OwnSpark:
+    spark: SparkSession
+    task: Task
+
+    @property
+    def schema(self) -> str:
+        return self.spark.catalog.currentDatabase().lower()
+
+    def use(self, schema: str) -> None:
+        self.spark.catalog.setCurrentDatabase(quoted(schema))
+
+    def sql(self, statement: Sql) -> None:
+        _say(f"Line {statement.line}: {' '.join(statement.text.split())[:WIDEST_SHOWN]}")
+        with _failing_as("The statement"):
+            result = self.spark.sql(statement.text, args=self.task.parameters)
+            if result.columns:
+                result.show(ROWS_SHOWN, WIDEST_SHOWN)
+
+    def syntax_fault(self, statements: list[str]) -> dict[str, Any] | None:
+        return first_syntax_fault(self.spark, statements)
+
+    def load(self, load: Load) -> None:
+        with _failing_as("The load"):
+            saved = save(self.spark, load)
+        self.task.written[saved["table"]] = self.task.written.get(saved["table"], 0) + saved["rowCount"]
+
+
+def run(spark: SparkSession, task: Task) -> None:
+    prepare_for_sql(spark)
+    fabric, job = task.details["fabric"], task.details["job"]
+    try:
+        with Client() as client:
+            project = job.partition("/")[0]
+            context = Context(client, fabric, OwnSpark(spark, task), _say, task.parameters, project, job)
+            for result in Interpreter(context).run(task.path, task.text):
+                for row in ([column["name"] for column in result.columns], *result.rows):
+                    _say(" | ".join("" if value is None else str(value) for value in row))
+    except HubError as error:
+        raise Failed(str(error)) from error.__cause__
+
+
+def check_syntax(spark: SparkSession, task: Task) -> dict[str, Any]:
+    return {"fault": first_syntax_fault(spark, task.details["statements"])}
+
+
+@contextmanager
+def _failing_as(what: str) -> Iterator[None]:
+    try:
+        with failing_as(what):
+            yield
+    except Failed as failure:
+        raise RunFailed(str(failure)) from failure.__cause__
+
+
+def _say(progress: str) -> None:
+    print(progress, flush=True)

@@ -1,0 +1,1 @@
+"""Runs the command language, as a client of GraphQL. It knows nothing of terminals."""

@@ -1,0 +1,102 @@
+"""Changes to a job's file that keep the rest of it, comments included."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from uuid import uuid4
+
+import tomlkit
+from tomlkit.items import AoT, Comment, InlineTable, Item, Table, Whitespace
+
+from hub.errors import AlreadyExists, NotFound, quoted
+
+
+def with_settings(text: str, settings: Mapping[str, Any]) -> str:
+    """None removes a key. Parameters are merged in the same way."""
+    document = tomlkit.parse(text)
+    _update(document, settings)
+    return document.as_string()
+
+
+def with_task(text: str, task: Mapping[str, Any]) -> str:
+    document = tomlkit.parse(text)
+    tasks = document.get("tasks")
+    if any(one.get("name") == task["name"] for one in tasks or ()):
+        raise AlreadyExists(f"The job has a task {quoted(task['name'])}. Alter it, or choose another name.")
+    if tasks is None or isinstance(tasks, AoT):
+        lines = [f"{key} = {_item(value).as_string()}" for key, value in task.items() if value is not None]
+        before = text if not text or text.endswith("\n") else f"{text}\n"
+        return before + "\n" * bool(text) + "\n".join(["[[tasks]]", *lines, ""])
+    tasks.append(_item(task))
+    return document.as_string()
+
+
+def task_in(text: str, name: str) -> Mapping[str, Any]:
+    document: Any = tomlkit.parse(text)
+    return dict(document["tasks"][_place_of(document, name)].unwrap())
+
+
+def with_changed_task(text: str, name: str, changes: Mapping[str, Any]) -> str:
+    document: Any = tomlkit.parse(text)
+    _update(document["tasks"][_place_of(document, name)], changes)
+    return str(document.as_string())
+
+
+def without_task(text: str, name: str) -> str:
+    document = tomlkit.parse(text)
+    place = _place_of(document, name)
+    tasks: Any = document["tasks"]
+    if not isinstance(tasks, AoT):
+        del tasks[place]
+        return document.as_string()
+    # What follows a table's last key is about the next one, and stays.
+    following = "".join(item.as_string() for item in _take_ending(tasks[place]))
+    mark = uuid4().hex
+    tasks[place] = tomlkit.table().add(mark, True)
+    dropped = rf"^.*\n[ \t]*{mark} = true\n"
+    return re.sub(dropped, lambda _: following.lstrip("\r\n"), document.as_string(), flags=re.MULTILINE)
+
+
+def _place_of(document: Any, name: str) -> int:
+    names = [task.get("name") for task in document.get("tasks", ())]
+    if name not in names:
+        raise NotFound(f"The job has no task {quoted(name)}. `describe job` lists its tasks.")
+    return names.index(name)
+
+
+def _update(table: Any, changes: Mapping[str, Any]) -> None:
+    ending = _take_ending(table) if isinstance(table, Table) else []
+    for key, value in changes.items():
+        if value is None:
+            table.pop(key, None)
+        elif isinstance(value, dict) and key in table:
+            _update(table[key], value)
+        elif key not in table or table[key] != value or type(table.unwrap()[key]) is not type(value):
+            table[key] = _item(value)
+    for item in ending:
+        table.value.body.append((None, item))
+
+
+def _take_ending(table: Table) -> list[Item]:
+    """Removes the comments and empty lines after its last key."""
+    body, ending = table.value.body, list[Item]()
+    while body and isinstance(body[-1][1], Comment | Whitespace):
+        ending.insert(0, body.pop()[1])
+    if body and isinstance(last := body[-1][1], Table):
+        return [] if ending else _take_ending(last)
+    return ending
+
+
+def _item(value: Any) -> Item:
+    if isinstance(value, Mapping):
+        table: InlineTable = tomlkit.inline_table()
+        table.update({key: _item(inner) for key, inner in value.items() if inner is not None})
+        return table
+    if not isinstance(value, str):
+        return tomlkit.item(value)  # type: ignore[no-any-return]
+    if "\n" in value and not re.search(r"'''|[\x00-\x08\x0b-\x1f\x7f]", value):
+        return tomlkit.value(f"'''\n{value}'''")
+    special = r'["\\\x00-\x1f\x7f]'
+    escapes = {'"': '\\"', "\\": "\\\\", "\n": "\n", "\t": "\\t"}
+    escaped = re.sub(special, lambda found: escapes.get(found[0], f"\\u{ord(found[0]):04x}"), value)
+    return tomlkit.value(f'"""\n{escaped}"""' if "\n" in value else f'"{escaped}"')
