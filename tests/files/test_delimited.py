@@ -40,6 +40,7 @@ SAVED = {
     "title": "Report\n" + CLEAN,
     "title with a comma": "Report, 2024\n" + CLEAN,
     "padded title": "Report,,,,\nMade:,2024-03-01,,,\n,,,,\n" + CLEAN,
+    "title with another delimiter": "Sales, by shop, day, week, month, year\n\n" + SEMICOLONS,
     "sep line": "sep=;\n" + SEMICOLONS,
     "empty rows": f"\n{HEADER}\n\n,,,,\n  \n,\n{BODY},,,,\n\n",
     "rows end in a comma": CLEAN.replace("15\n", "15,\n").replace("03\n", "03,\n"),
@@ -171,6 +172,10 @@ def test_a_late_odd_value_keeps_its_column_text_and_is_named(capsys):
     assert types == {"id": "string", "v": "string"}
     assert (len(rows), rows[0], rows[-1]) == (15_001, ("1000000001", "2024-01-15"), ("007", 'soon, "maybe"'))
     assert "line 15002: the column v is kept as text" in capsys.readouterr().out
+
+
+def test_a_row_with_many_commas_does_not_change_the_delimiter():
+    assert read("a;b\nx;y\nz;k,l,m,n\n")[1] == [("x", "y"), ("z", "k,l,m,n")]
 
 
 def test_one_column_settles_what_another_leaves_open():

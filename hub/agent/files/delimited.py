@@ -23,6 +23,14 @@ from hub.workflows.reading import Reading
 MOST_COLUMNS = 2000
 
 _SAMPLE_CHARACTERS = 2**18
+# Left alone, the sniffer skips any number of rows to get more columns, and prefers one column to a ragged row.
+_LENIENCIES = (
+    "skip = 0",
+    "skip = 1",
+    "header = true",
+    "ignore_errors = true",
+    "ignore_errors = true, null_padding = true",
+)
 _SAMPLE_ROWS = 200
 _LONGEST_TITLE = 20
 _VALUE = re.compile(r"\s*[-+]?\d[\d.,/:T -]*")
@@ -143,12 +151,11 @@ class Delimited:
             f", {name} = {scratch.literal(to)}" for name, to in stated.items() if to is not None
         )
         delimiter, escape = ",", '"'
-        # Held to even rows, it prefers one column to a ragged row. So a second try lets it pass over those.
-        for leniency in ("", ", ignore_errors = true", ", ignore_errors = true, null_padding = true"):
+        for leniency in _LENIENCIES:
             with suppress(duckdb.InvalidInputException):
                 found, found_escape, width = database.execute(
                     f"SELECT Delimiter, Escape, len(Columns) "
-                    f"FROM sniff_csv(?, all_varchar = true{options}{leniency})",
+                    f"FROM sniff_csv(?, all_varchar = true{options}, {leniency})",
                     [str(sample)],
                 ).fetchall()[0]
                 escape = "\\" if found_escape == "\\" else escape
