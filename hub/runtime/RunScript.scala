@@ -38,7 +38,8 @@
       .newInstance(new java.io.PrintStream(file("tables").toFile))
     spark.sparkContext.addSparkListener(watch.asInstanceOf[org.apache.spark.scheduler.SparkListener])
     // As mapped.py does, where an agent has put the sources.
-    for (conf <- sys.env.get("SPARK_CONF_DIR"); sources <- Option(new java.io.File(conf, "weft-first").listFiles)) {
+    for (conf <- sys.env.get("SPARK_CONF_DIR");
+         sources <- Option(Paths.get(conf, "weft-first").toFile.listFiles)) {
       val classes = new org.codehaus.janino.Compiler
       classes.setIClassLoader(new org.codehaus.janino.ClassLoaderIClassLoader(spark.getClass.getClassLoader))
       classes.setDestinationDirectory(new java.io.File(conf), true)

@@ -29,7 +29,7 @@ _ROOTS = {
 _NOT_OPTIONS = ("url", "driver", "user", "dbtable", "query")
 _S3_OPTIONS = ("endpoint", "region")
 # user:password@host, and Oracle's user/password@host.
-_SIGNS_IN = re.compile(r"//[^/@;?]*:[^@]*@|^jdbc:[\w:]+:[^/@]+/[^@]+@", re.IGNORECASE)
+_SIGNS_IN = re.compile(r"//[^/@;?]*:(?!\d+[/;?])[^@]*@|^jdbc:[\w:]+:[^/@]+/[^@]+@", re.IGNORECASE)
 _KEEP_IT_SECRET = "Connections are kept for good, so put it in a secret, and name that."
 
 

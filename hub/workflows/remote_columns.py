@@ -18,7 +18,7 @@ _AS_TEXT = {
 _BY_TEXT = {
     _T.POSTGRESQL: {
         "timestamp": "timestamp_ntz",
-        **dict.fromkeys(("time", "timetz", "interval", "bpchar"), "string"),
+        **dict.fromkeys(("time", "timetz", "interval", "bpchar", "bit"), "string"),
     },
     _T.MYSQL: {"datetime": "timestamp_ntz", "timestamp": "timestamp", "time": "string", "year": "smallint"},
 }
@@ -48,6 +48,8 @@ def reading_of(dialect: SourceType, remote_type: str, chosen: str | None = None)
         return Reading(text, "string")
     if (dialect, name) == (_T.POSTGRESQL, "money"):
         return Reading("CAST({} AS numeric(23,4))")
+    if dialect is _T.POSTGRESQL and name.startswith("_") and (each := _BY_TEXT[dialect].get(name[1:])):
+        return Reading("CAST({} AS text[])", f"array<{each}>")
     # SQL Server's `text` cannot be compared at all.
     is_text = name in _TEXTS and (dialect, name) != (_T.SQLSERVER, "text")
     plain = Reading(compares="all" if _ORDERED.fullmatch(name) else "equal" if is_text else "none")

@@ -9,9 +9,11 @@ from hive_metastore.ttypes import Database, Function
 from tests.support.access import create, grant, lifecycle, put, user_with
 from tests.support.alerts import set_email
 from tests.support.comments import act, say, write
-from tests.support.hive import new_database, partition, rename, table
+from tests.support.databases import new_source
+from tests.support.hive import Fabric, new_database, partition, rename, table
 from tests.support.hubs import CHECKOUT, Refusal, unique
-from tests.support.jobs import resume, run_of, save_job, start
+from tests.support.jobs import register, resume, run_of, save_job, start
+from tests.support.mapping import SERVER, alter
 from tests.support.repos import Project, git
 from tests.support.schedules import backfill, schedule
 
@@ -46,7 +48,19 @@ class World:
             "the service account": lambda: f"user:{self.service}",
             "the definition": lambda: f"aspect_definition:{self.definition}",
             "the secret": lambda: f"secret:{self.secret}",
+            "the source": lambda: f"data_source:{self.source}",
         }[grant_on]()
+
+    @cached_property
+    def source(self):
+        return new_source(self.admin, SERVER)
+
+    def probe(self, user):
+        register(self.hub, fabric := Fabric(self.hub))
+        grant(self.admin, user.id, "use", fabric.id)
+        return user(
+            f'mutation {{ testDataSource(source: "{self.source}", fabric: "{fabric.name}") {{ id }} }}'
+        )
 
     @cached_property
     def project(self):
@@ -334,6 +348,15 @@ ATTEMPTS = {
         lambda w, u: set_email(u, "etl@example.com", w.service)
     ],
     "Protect a fabric": [lambda w, u: put(u, w.fabric.id, "protection", {"isProtected": False})],
+    "Create data sources": [lambda _, u: new_source(u, SERVER)],
+    "Change a source's connection": [lambda w, u: alter(u, w.source, port=1)],
+    "Name a secret in a source, or change a source that has it": [
+        lambda w, u: (
+            grant(w.admin, u.id, "write", f"data_source:{w.source}") and alter(u, w.source, secret=w.secret)
+        ),
+        lambda w, u: alter(w.admin, w.source, secret=w.secret) and alter(u, w.source, port=1),
+    ],
+    "Test a source, and list and map its tables, with `use` on the fabric": [lambda w, u: w.probe(u)],
     "Rebuild lineage and search": [lambda w, u: u("mutation { rebuild }")],
 }
 ROWS = documented_rows()

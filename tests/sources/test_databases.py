@@ -1,6 +1,7 @@
 """Tables that are mapped to a real PostgreSQL and MariaDB, on an agent's Spark."""
 
 import json
+import random
 
 import pytest
 
@@ -14,12 +15,13 @@ CREATE TYPE mood AS ENUM ('calm', 'wild');
 CREATE TABLE "Odd ""Name"" " (
     "Id" int PRIMARY KEY, "a.b, c" text, loose numeric, exact numeric(30,10), wide numeric(50,2), price money,
     naive timestamp, zoned timestamptz, day date, clock time, span interval, doc jsonb, key uuid, mood mood,
-    code char(4), flag bool, bytes bytea, tags text[], ratio float8
+    code char(4), flag bool, bytes bytea, tags text[], ratio float8, times timestamp[], bits bit(3)
 );
 INSERT INTO "Odd ""Name"" " VALUES (
     1, 'né\\', 1.5, 12345678901234567890.0123456789, 1234567890123456789012345678901234567890.12, 92233720368547.75,
     '2021-03-14 02:30:00.123456', '2021-03-14 02:30:00+02', '2020-02-29', '23:59:59.5', '1 day', '{"a": 1}',
-    'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 'wild', 'ab', true, '\\x00ff', '{x,"y z"}', 0.1
+    'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11', 'wild', 'ab', true, '\\x00ff', '{x,"y z"}', 0.1,
+    '{2021-03-14 02:30}', '101'
 );
 INSERT INTO "Odd ""Name"" " ("Id") VALUES (2);
 CREATE TABLE copied (LIKE "Odd ""Name"" ");
@@ -61,6 +63,8 @@ FROM_POSTGRES = IN_BOTH | {
     "flag": ("boolean", "true"),
     "bytes": ("binary", "00FF"),
     "tags": ("array<string>", "[x, y z]"),
+    "times": ("array<timestamp_ntz>", "[2021-03-14 02:30:00]"),
+    "bits": ("string", "101"),
     "ratio": ("double", "0.1"),
 }
 FROM_MARIADB = IN_BOTH | {
@@ -127,6 +131,37 @@ def test_only_filters_that_lose_no_row_are_sent(worker, admin, mariadb):
         assert condition in sent
 
 
+def test_any_filter_gives_the_rows_that_it_gives_on_a_copy(worker, admin, postgres):
+    values = {
+        "n": ["-1", "0", "7"],
+        "text": ["'a'", "'A%'", "'é'"],
+        "day": ["DATE '1500-01-01'", "DATE '2020-02-29'", "DATE '2020-03-01'"],
+        "zoned": [f"TIMESTAMP '2021-11-07 0{hour}:30:00+00'" for hour in (5, 6, 7)],
+        "amount": ["0.1", "0.15", "2.0"],
+    }
+    chance, db = random.Random(8), unique("db")
+
+    def condition(depth):
+        if depth:
+            return f"{chance.choice(['', 'NOT'])} ({condition(depth - 1)} {chance.choice(['AND', 'OR'])} {condition(0)})"
+        column, sign = chance.choice(list(values)), chance.choice(["=", "<>", "<", ">=", "<=>"])
+        return f"{column} {sign} {chance.choice(values[column])}"
+
+    rows = (
+        ", ".join([str(n), *(chance.choice([*one, "NULL"]) for one in values.values())]) for n in range(60)
+    )
+    remote = postgres.new_database(
+        "CREATE TABLE t (id int, n int, text text, day date, zoned timestamptz, amount numeric(5,2));"
+        f"INSERT INTO t VALUES ({'), ('.join(rows).replace('TIMESTAMP', '')})"
+    )
+    register(admin, worker.fabric, postgres.new_source(admin, remote), db)
+    conditions = [condition(number % 3) for number in range(12)]
+    sent = " UNION ALL ".join(f"SELECT {n}, id FROM {db}.t WHERE {one}" for n, one in enumerate(conditions))
+    everything = worker.sql(f"SELECT id, array({', '.join(conditions)}) FROM {db}.t")
+    expected = [[n, row_id] for row_id, passes in everything for n, passed in enumerate(passes) if passed]
+    assert sorted(worker.sql(sent)) == sorted(expected) != []
+
+
 @pytest.fixture(scope="module")
 def shop(hub, worker, postgres):
     """The database there, the source, and the database here."""
@@ -176,7 +211,7 @@ def test_a_job_reads_and_writes_them_in_workflows_and_scripts(worker, admin, pos
     )
     project.save(
         {
-            "workflows/w/workflow.toml": f'[outputs.s]\ndataset = "{db}.totals"\nunique = ["id"]',
+            "workflows/w/workflow.toml": f'[outputs.s]\ndataset = "{db}.totals"\nchecks = {{ unique = ["id"] }}',
             "workflows/w/steps/s.sql": f"SELECT amount * rate AS total, id FROM {db}.large, {db}.rates",
         }
     )

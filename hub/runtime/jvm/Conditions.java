@@ -58,7 +58,9 @@ class Conditions {
         }
         if (!table.of(name, "compares").equals("all")) return null;
         if (filter instanceof LessThan) return compared(column, "<", ((LessThan) filter).value());
-        if (filter instanceof LessThanOrEqual) return compared(column, "<=", ((LessThanOrEqual) filter).value());
+        if (filter instanceof LessThanOrEqual) {
+            return compared(column, "<=", ((LessThanOrEqual) filter).value());
+        }
         if (filter instanceof GreaterThan) return compared(column, ">", ((GreaterThan) filter).value());
         if (filter instanceof GreaterThanOrEqual) {
             return compared(column, ">=", ((GreaterThanOrEqual) filter).value());

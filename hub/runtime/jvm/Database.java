@@ -6,7 +6,8 @@ import java.util.*;
 import org.apache.spark.sql.execution.datasources.jdbc.DriverRegistry;
 
 public class Database {
-    private static final List SPARKS_OWN = Arrays.asList("url driver preferTimestampNTZ fetchsize".split(" "));
+    private static final List SPARKS_OWN =
+        Arrays.asList("url driver preferTimestampNTZ fetchsize".split(" "));
 
     // The options are those of Spark's jdbc format.
     public static Connection connect(Map options) throws SQLException {
@@ -15,10 +16,11 @@ public class Database {
             if (driver == null) DriverManager.getDriver(url); else DriverRegistry.register(driver);
         } catch (Exception missing) {
             throw new SQLException(
-                "This agent has no JDBC driver " + (driver == null ? "for that address" : driver) + ". Install "
-                + "Debian's libpostgresql-jdbc-java or libmariadb-java, or name the driver's jar in the agent's "
-                + "WEFT_JDBC_DRIVERS" + (driver == null ? " and its class in the source" : "")
-                + ". Then restart the agent.");
+                "This agent has no JDBC driver " + (driver == null ? "for that address" : driver)
+                + ". Name its jar in the agent's WEFT_JDBC_DRIVERS"
+                + (driver == null ? " and its class in the source" : "")
+                + ", or install Debian's libpostgresql-jdbc-java or libmariadb-java for those two. "
+                + "Then restart the agent.");
         }
         Properties properties = new Properties();
         properties.putAll(options);

@@ -2,6 +2,7 @@
 // with its indexes and grants: Spark's own overwrite would drop it.
 package weft;
 
+import java.math.BigDecimal;
 import java.sql.*;
 import java.util.*;
 import org.apache.spark.sql.Dataset;
@@ -40,15 +41,16 @@ class Insertion {
         }
     }
 
-    private void write(Connection connection, Dataset rows, String[] columns, boolean overwrite) throws SQLException {
+    private void write(Connection connection, Dataset rows, String[] columns, boolean overwrite)
+        throws SQLException {
         boolean isCommitted = false;
         try {
             if (overwrite) clear(connection);
             List names = new ArrayList();
             for (String column : columns) names.add(table.of(column, "quoted"));
             PreparedStatement insert = connection.prepareStatement(
-                "INSERT INTO " + table.get("quoted") + " (" + String.join(", ", (Iterable) names) + ") VALUES ("
-                + String.join(", ", (Iterable) Collections.nCopies(columns.length, "?")) + ")");
+                "INSERT INTO " + table.get("quoted") + " (" + String.join(", ", (Iterable) names)
+                + ") VALUES (?" + ", ?".repeat(columns.length - 1) + ")");
             long sent = 0;
             for (Iterator each = rows.toLocalIterator(); each.hasNext(); ) {
                 Row row = (Row) each.next();
@@ -69,18 +71,20 @@ class Insertion {
 
     private void clear(Connection connection) throws SQLException {
         String schema = table.get("remote_schema");
-        ResultSet keys = connection.getMetaData().getExportedKeys(
-            table.is("mysql") && schema != null ? schema : connection.getCatalog(), schema, table.get("remote_table"));
+        String catalog = table.is("mysql") && schema != null ? schema : connection.getCatalog();
+        ResultSet keys = connection.getMetaData().getExportedKeys(catalog, schema, table.get("remote_table"));
         while (keys.next()) {
             int rule = keys.getInt("DELETE_RULE");
-            if (rule != DatabaseMetaData.importedKeyNoAction && rule != DatabaseMetaData.importedKeyRestrict) {
+            if (rule != DatabaseMetaData.importedKeyNoAction
+                && rule != DatabaseMetaData.importedKeyRestrict) {
                 throw new SQLException("deleting its rows would change " + keys.getString("FKTABLE_NAME")
                     + " too, by a foreign key. Append to it, or write another table.");
             }
         }
         Statement statement = connection.createStatement();
         // Else two overwrites at once would both keep their rows. Readers are not held up.
-        if (table.is("postgresql")) statement.execute("LOCK TABLE " + table.get("quoted") + " IN EXCLUSIVE MODE");
+        String lock = "LOCK TABLE " + table.get("quoted") + " IN EXCLUSIVE MODE";
+        if (table.is("postgresql")) statement.execute(lock);
         statement.execute("DELETE FROM " + table.get("quoted"));
     }
 
@@ -93,7 +97,7 @@ class Insertion {
         query.setString(2, table.get("remote_table"));
         ResultSet engine = query.executeQuery();
         if (engine.next()) {
-            throw new SQLException(engine.getString(1) + " cannot undo a failed write. Change the table to InnoDB.");
+            throw new SQLException(engine.getString(1) + " cannot undo a failed write. Use InnoDB.");
         }
     }
 
@@ -111,9 +115,9 @@ class Insertion {
                 if (text != null) elements[k] = text;
             }
             insert.setArray(n + 1, insert.getConnection().createArrayOf(type, elements));
-        } else if (value instanceof java.math.BigDecimal && table.of(column, "remote_type").equals("numeric")) {
+        } else if (value instanceof BigDecimal && table.of(column, "remote_type").equals("numeric")) {
             // With no scale of its own, the column would keep Spark's 18 places.
-            insert.setBigDecimal(n + 1, ((java.math.BigDecimal) value).stripTrailingZeros());
+            insert.setBigDecimal(n + 1, ((BigDecimal) value).stripTrailingZeros());
         } else {
             insert.setObject(n + 1, value);
         }

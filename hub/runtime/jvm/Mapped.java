@@ -54,7 +54,8 @@ class Mapped {
             String name = of(column, "remote_name"), type = of(column, "remote_type");
             if (!types.containsKey(name)) throw outdated("has lost its column " + name + " in the database");
             if (!type.equals(types.get(name))) {
-                throw outdated("has a column " + name + " that was " + type + " and is now " + types.get(name));
+                Object now = types.get(name);
+                throw outdated("has a column " + name + " that was " + type + " and is now " + now);
             }
         }
     }
@@ -62,7 +63,8 @@ class Mapped {
     Refusal failure(String what, SQLException error) {
         // A batch's own message repeats the whole statement.
         SQLException first = error.getNextException() == null ? error : error.getNextException();
-        return new Refusal(get("name") + " " + what + " in the source " + get("source") + ": " + first.getMessage());
+        return new Refusal(
+            get("name") + " " + what + " in the source " + get("source") + ": " + first.getMessage());
     }
 
     private Refusal outdated(String what) {
@@ -76,7 +78,8 @@ class Mapped {
             SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(socket));
             try {
                 ObjectMapper json = new ObjectMapper();
-                Channels.newOutputStream(channel).write((json.writeValueAsString(question) + "\n").getBytes("UTF-8"));
+                byte[] sent = (json.writeValueAsString(question) + "\n").getBytes("UTF-8");
+                Channels.newOutputStream(channel).write(sent);
                 String line = new BufferedReader(Channels.newReader(channel, "UTF-8")).readLine();
                 if (line == null) throw new EOFException();
                 return (Map) json.readValue(line, Map.class);

@@ -40,9 +40,10 @@ public class MappedTables extends JdbcRelationProvider implements SchemaRelation
         try {
             compileTheRest();
             Object[] arguments = {context, options.get(ID_OPTION).get(), schema};
-            return (BaseRelation) Class.forName("weft.MappedRelation").getConstructors()[0].newInstance(arguments);
+            Class relation = Class.forName("weft.MappedRelation");
+            return (BaseRelation) relation.getConstructors()[0].newInstance(arguments);
         } catch (Exception error) {
-            throw new IllegalStateException("Weft cannot read a database's table on this version of Spark.", error);
+            throw new IllegalStateException("Weft cannot open a database's table on this Spark.", error);
         }
     }
 }
