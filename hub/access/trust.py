@@ -3,13 +3,12 @@
 from enum import IntEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, case, exists, select
+from sqlalchemy import ColumnElement, case, func, select
 
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.access.tables import grants
 from hub.entities.store import HUB_ID
-from hub.entities.tables import entities
 
 
 class Trust(IntEnum):
@@ -21,6 +20,11 @@ class Trust(IntEnum):
 
 
 def trust_in(user: gate.Id, fabric: gate.Id) -> ColumnElement[Any]:
-    is_admin = exists().where(gate.held_by(user), gate.gives(Privilege.ADMIN), grants.c.entity_id == HUB_ID)
-    may_run_code = select(gate.permits(user, Privilege.USE)).where(entities.c.id == fabric).scalar_subquery()
-    return case((is_admin, Trust.ADMIN.value), (may_run_code, Trust.CODE.value), else_=Trust.NONE.value)
+    """One pass over the grants, since each new table pays for it. Only the hub is above a fabric."""
+    on_hub = grants.c.entity_id == HUB_ID
+    level = case((on_hub & gate.gives(Privilege.ADMIN), Trust.ADMIN.value), else_=Trust.CODE.value)
+    return (
+        select(func.coalesce(func.max(level), Trust.NONE.value))
+        .where(gate.held_by(user), gate.gives(Privilege.USE), on_hub | (grants.c.entity_id == fabric))
+        .scalar_subquery()
+    )

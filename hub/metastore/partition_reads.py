@@ -3,7 +3,7 @@
 import marshal
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import aclosing
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from functools import partial
 from operator import itemgetter
 from typing import IO, Any
@@ -23,9 +23,10 @@ Rows = Sequence[Sequence[Any]]
 
 
 async def get_many(ms: Metastore, table_name: str, which: Which, most: int | None = -1) -> Encoded:
-    (layout, which), digests = await _usable(ms, table_name, which), set[bytes]()
-    query = partial(partition_rows.heads_query, layout, which)
-    count, batches = await _read(ms, query, most, lambda rows: digests.update(map(itemgetter(1), rows)))
+    digests = set[bytes]()
+    async with await _usable(ms, table_name) as layout:
+        query = partial(partition_rows.heads_query, layout, which)
+        count, batches = await _read(ms, query, most, lambda rows: digests.update(map(itemgetter(1), rows)))
     ending = await partition_rows.endings(ms.session.database.fetch, layout, digests)
 
     def joined(rows: Rows) -> bytes:
@@ -38,7 +39,8 @@ async def get_many(ms: Metastore, table_name: str, which: Which, most: int | Non
 
 
 async def get_one(ms: Metastore, table_name: str, which: Which) -> Any:
-    found = await partition_rows.decoded(ms.session.database.fetch, *await _usable(ms, table_name, which), 1)
+    async with await _usable(ms, table_name) as layout:
+        found = await partition_rows.decoded(ms.session.database.fetch, layout, which, 1)
     if not found:
         raise NotFound(f"The table {table_name} has no such partition.")
     return found.popitem()[1]
@@ -71,10 +73,10 @@ async def page(ms: Metastore, table_name: str, which: Which, size: int, after: s
     )
 
 
-async def _usable(ms: Metastore, table_name: str, which: Which) -> tuple[lookup.Layout, Which]:
+async def _usable(ms: Metastore, table_name: str) -> AbstractAsyncContextManager[lookup.Layout]:
     if restricted.applies(ms):
-        return await restricted.partitions(ms, table_name, which)
-    return await lookup.layout(ms, table_name), which
+        return restricted.holding(ms, table_name)
+    return nullcontext(await lookup.layout(ms, table_name))
 
 
 async def _read(

@@ -11,7 +11,7 @@ from hive_metastore.ttypes import Partition
 from hub.entities.session import Transaction
 from hub.errors import AlreadyExists, Invalid, NotFound, quoted
 from hub.files import folders, locations
-from hub.metastore import events, lookup, names, partition_rows, reach, statistics, table_rows
+from hub.metastore import events, lookup, names, partition_rows, reach, restricted, statistics
 from hub.metastore.context import Metastore, now
 from hub.metastore.description import MANAGED
 from hub.metastore.file_work import FileWork
@@ -40,7 +40,7 @@ async def add(
         for name, partition in batch.items():
             partition.createTime = now()
             partition.sd.location = partition.sd.location or table.layout.usual_place(name)
-        await _insert(tx, files, table, batch, {}, {}, create=True)
+        await _insert(ms, tx, files, table, batch, {}, {}, create=True)
         record(tx, "added", table, list(batch))
     return list(batch.values())
 
@@ -62,7 +62,7 @@ async def alter(
         for name, old in replaced.items():
             batch[name].createTime = old.createTime
             batch[name].sd.location = batch[name].sd.location or old.sd.location
-        await _insert(tx, files, table, batch, replaced, context)
+        await _insert(ms, tx, files, table, batch, replaced, context)
         record(tx, "altered", table, list(batch))
         for name, old in replaced.items() if table.hive.tableType == MANAGED and retires_old(context) else ():
             # At the usual place, its files would come back with the next partition of that name.
@@ -86,7 +86,7 @@ async def rename(ms: Metastore, table_name: str, old_values: Sequence[str], part
         if is_movable and not await is_in_use(tx, folder, asked_by=table.id):
             partition.sd.location = target
             await files.relocate(folder, target)
-        await _insert(tx, files, table, {name: partition}, {name: old}, {})
+        await _insert(ms, tx, files, table, {name: partition}, {name: old}, {})
         await statistics.follow_partition(tx, table.id, old_name, name)
         tx.record("partition_renamed", table.id, {"name": name, "oldName": old_name}, fabric_id=ms.fabric_id)
         events.announce_table(tx, "ALTER_PARTITION", table.entity, table.encoded, partitions=[old_name, name])
@@ -158,6 +158,7 @@ def record(tx: Transaction, what: str, table: StoredTable, changed: list[str]) -
 
 
 async def _insert(
+    ms: Metastore,
     tx: Transaction,
     files: FileWork,
     table: StoredTable,
@@ -177,7 +178,7 @@ async def _insert(
         (parts := reach_of(partition)) and (name not in replaced or parts - reach_of(replaced[name]))
         for name, partition in batch.items()
     ):
-        await table_rows.lower_trust(tx, table.entity)
+        await restricted.note_change(ms, tx, table.entity, table.hive)
 
 
 async def _take(tx: Transaction, table: StoredTable, wanted: Sequence[str]) -> dict[str, Any]:

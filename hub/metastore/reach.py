@@ -48,9 +48,9 @@ _MEANING = re.compile(
 _COLUMN_NOTES = ("comment", "__CHAR_VARCHAR_TYPE_STRING", "__COLLATIONS", "jdbcClientType")
 # A column's default is SQL, which Spark works out wherever the column is read or written.
 _LITERAL = re.compile(
-    r"((DATE|TIMESTAMP(_NTZ)?) ?)?'[^'\\$]*'|-?[\d.]+[A-Z]{0,2}|TRUE|FALSE|NULL"
-    r"|CAST\(NULL AS \w+(\([\d,]+\))?\)|CURRENT_(DATE|TIMESTAMP)(\(\))?",
-    re.IGNORECASE,
+    r"""(?!.*\$\{)(?:((DATE|TIMESTAMP(_NTZ)?) ?)?('([^'\\]|\\.)*+')+|"[\w ]*")|-?[\d.]+[A-Z]{0,2}"""
+    r"|TRUE|FALSE|NULL|CAST\(NULL AS \w+(\([\d,]+\))?\)|CURRENT_(DATE|TIMESTAMP)(\(\))?",
+    re.IGNORECASE | re.DOTALL,
 )
 
 
@@ -58,7 +58,7 @@ def of_table(table: Any) -> Parts:
     """Apart from its folder, and from a view's text, which Spark's own parser must judge."""
     parameters, provider = table.parameters, table.parameters.get(PROVIDER)
     options = dict(table.sd.serdeInfo.parameters)
-    parts = _classes(table.sd) | set(_in_schema(spark_schema(parameters)))
+    parts = classes(table.sd) | set(_in_schema(spark_schema(parameters)))
     parts |= {(f"property {name}", parameters[name]) for name in _HANDLERS if name in parameters}
     if table.tableType == VIEW and not provider:
         return parts | {
@@ -88,12 +88,12 @@ def has_changed(old: Any, new: Any) -> bool:
 
 
 def of_partition(table: Any, folder: str, partition: Any) -> Parts:
-    """Of a partition, Spark's own formats use only the place."""
-    location, parts = partition.sd.location, Parts()
+    """Classes count in any format: Spark may ask for partitions after another table has taken the name."""
+    location, parts = partition.sd.location, classes(partition.sd) - classes(table.sd)
     if not locations.is_within(location, folder):
         parts.add(("location", location))
     if not has_plain_format(table):
-        own, tables = (_storage(sd) for sd in (partition.sd, table.sd))
+        own, tables = (_options(sd.serdeInfo.parameters) for sd in (partition.sd, table.sd))
         parts |= (own - tables) | _properties(partition.parameters)
     return parts
 
@@ -107,11 +107,7 @@ def is_view_setting_beyond_meaning(name: str) -> bool:
     return name.startswith("view.sqlConfig.") and not _MEANING.match(name)
 
 
-def _storage(descriptor: Any) -> Parts:
-    return _classes(descriptor) | _options(descriptor.serdeInfo.parameters)
-
-
-def _classes(descriptor: Any) -> Parts:
+def classes(descriptor: Any) -> Parts:
     named = (descriptor.inputFormat, descriptor.outputFormat, descriptor.serdeInfo.serializationLib)
     return {(f"class {name}", "") for name in named if name and not _CLASS.fullmatch(name)}
 

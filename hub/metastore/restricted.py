@@ -6,28 +6,35 @@ hands the definition over, so nothing can change between the check and its use.
 """
 
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 from uuid import UUID
 
-from hive_metastore.ttypes import Table
+from hive_metastore.ttypes import StorageDescriptor, Table
 
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.storage import Storage
 from hub.entities.session import Transaction
+from hub.entities.store import Entity
 from hub.errors import Forbidden
 from hub.files import locations
 from hub.files.roots import Roots
-from hub.metastore import codec, lookup, names, reach
+from hub.metastore import codec, lookup, names, reach, table_rows
 from hub.metastore.context import Metastore
 from hub.metastore.description import VIEW, data_location
 from hub.metastore.lookup import Layout
-from hub.metastore.partition_selection import Selection, Which
 from hub.metastore.references import is_in_use
 
 # Hadoop expands these in a table's path.
 _GLOB = re.compile(r"[*?{}\[\]\\]")
-# The folder that a partition shares with those that were written along with it.
-_BATCH_FOLDER = "regexp_replace(folder, '(/[^/]*=[^/]*)+$', '')"
+# Partitions that are not at their usual place, by the folder that those written together share.
+_PLACED = """SELECT DISTINCT regexp_replace(folder, '(/[^/]*=[^/]*)+$', '') FROM hive_partitions
+    WHERE table_id = $1 AND folder IS NOT NULL"""
+_DESCRIPTORS = """SELECT encoded FROM hive_descriptors
+    WHERE digest IN (SELECT descriptor FROM hive_partitions WHERE table_id = $1)"""
+# Whoever changes a table or its partitions locks this row first.
+_HOLD = "SELECT encoded, trust FROM hive_tables WHERE id = $1 FOR SHARE"
 
 
 def applies(ms: Metastore, trust: int = 0) -> bool:
@@ -47,36 +54,35 @@ async def table_bytes(ms: Metastore, table_id: UUID, encoded: bytes) -> bytes:
     return codec.encode(table)
 
 
-async def partitions(ms: Metastore, name: str, which: Which) -> tuple[Layout, Which]:
-    """Narrows a selection to what was judged, in case a partition is added meanwhile."""
-    table_id, encoded, trust = await lookup.table_record(ms, name)
-    table, judged = codec.decode(Table, encoded), None
-    if applies(ms, trust):
-        async with ms.session.read() as tx:
-            judged = await require_plain(ms, tx, table_id, table)
-
-    def narrowed(selection: Selection) -> None:
-        which(selection)
-        selection.conditions.append(
-            f"(SELECT trust FROM hive_tables WHERE id = $1) = {trust:d}"
-            if judged is None
-            else f"(folder IS NULL OR {_BATCH_FOLDER} = ANY({selection.bind(judged)}))"
-        )
-
-    return Layout.of(table_id, table), narrowed
+@asynccontextmanager
+async def holding(ms: Metastore, name: str) -> AsyncIterator[Layout]:
+    """For reading a table's partitions. None can change meanwhile, so those read are those judged."""
+    async with ms.session.write() as tx:
+        table_id = (await lookup.table_record(ms, name))[0]
+        ((encoded, trust),) = await tx.fetch(_HOLD, table_id)
+        table = codec.decode(Table, encoded)
+        if applies(ms, trust):
+            await require_plain(ms, tx, table_id, table)
+        yield Layout.of(table_id, table)
 
 
-async def require_plain(ms: Metastore, tx: Transaction, table_id: UUID, table: Any) -> list[str]:
-    """Gives the folders of the partitions that are not at their usual place."""
+async def note_change(ms: Metastore, tx: Transaction, entity: Entity, table: Any) -> None:
+    """Of what a table reaches. A query is refused one that would put the table beyond its own sender."""
+    if applies(ms, await table_rows.lower_trust(tx, entity)):
+        await require_plain(ms, tx, entity.id, table)
+
+
+async def require_plain(ms: Metastore, tx: Transaction, table_id: UUID, table: Any) -> None:
     name = f"{table.dbName}.{table.tableName}"
-    if parts := reach.of_table(table):
+    parts = reach.of_table(table)
+    for (descriptor,) in await tx.fetch(_DESCRIPTORS, table_id) if table.partitionKeys else ():
+        parts |= reach.classes(codec.decode(StorageDescriptor, descriptor))
+    if parts:
         raise refusal(name, f"its {min(parts)[0]} could make Spark run code or open other files")
     if table.tableType == VIEW:
-        return []
-    placed = f"SELECT DISTINCT {_BATCH_FOLDER} FROM hive_partitions WHERE table_id = $1 AND folder > ''"
-    folders = [row[0] for row in await tx.fetch(placed, table_id)] if table.partitionKeys else []
+        return
+    folders = [row[0] for row in await tx.fetch(_PLACED, table_id)] if table.partitionKeys else []
     await require_own_places(ms, tx, name, [data_location(table) or "", *folders], table_id)
-    return folders
 
 
 async def require_own_places(

@@ -80,10 +80,7 @@ async def alter(ms: Metastore, name: str, table: Any, context: Mapping[str, str]
         await _prepare_folder(files, table, context, old.hive)
         await table_rows.replace(tx, old, entity, table)
         if is_repointed or reach.has_changed(old.hive, table):
-            trust = await table_rows.lower_trust(tx, entity)
-            # Or a query could put a table out of reach for everyone like its sender.
-            if restricted.applies(ms, trust):
-                await restricted.require_plain(ms, tx, entity.id, table)
+            await restricted.note_change(ms, tx, entity, table)
         if is_repointed and old_place and old.hive.tableType == MANAGED and retires_old(context):
             # Left in place, it stays readable for the queries that are running on it.
             await files.discard(old_place, old.id, in_place=old_place != _usual_place(database, old.hive))

@@ -32,7 +32,9 @@ _RESTRICTED_SETTINGS = {
     "spark.sql.legacy.allowNonEmptyLocationInCTAS": "false",
 }
 # The guards' own, and the metastore's as Hive's client passes them on.
-_REFUSAL = re.compile(r"(?:SecurityException: |MetaException\(message:|\w\. )([A-Z_]{5,}): (.*\.)")
+_REFUSAL = re.compile(
+    r"(?:SecurityException: |MetaException\(message:|\w\. )(FORBIDDEN|INVALID|NOT_FOUND): (.*\.)"
+)
 
 
 class Refused(Failed):

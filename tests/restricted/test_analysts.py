@@ -5,9 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.access import user_with
-from tests.support.hubs import Refusal
+from tests.support.access import grant, user_with
+from tests.support.databases import register
+from tests.support.hubs import Refusal, unique
 from tests.support.restricted import files_table, view
+from tests.support.workers import succeeded
 
 
 @pytest.fixture(scope="module")
@@ -18,6 +20,7 @@ def scene(hub, worker, short_folder):
         f"""CREATE TABLE secret AS SELECT 'hidden' AS value;
         CREATE TABLE orders PARTITIONED BY (p) AS SELECT 1 AS n, 'a' AS p;
         CREATE TABLE hive STORED AS TEXTFILE AS SELECT 2 AS n;
+        CREATE TABLE {mine}.old (n INT) PARTITIONED BY (p STRING) STORED AS TEXTFILE TBLPROPERTIES ('a' = 'b');
         CREATE TABLE {mine}.outside USING csv PARTITIONED BY (Part) OPTIONS (locale 'de')
             LOCATION '{outside}' AS SELECT 3 AS n, 'a' AS Part""",
         database=theirs,
@@ -30,6 +33,7 @@ def scene(hub, worker, short_folder):
     return SimpleNamespace(
         sql=partial(worker.sql, api=analyst, database=mine),
         hms=worker.fabric.connect(analyst.token),
+        analyst=analyst,
         mine=mine,
         theirs=theirs,
         warehouse=worker.fabric.warehouse,
@@ -47,16 +51,19 @@ def test_an_analyst_does_ordinary_work(scene):
     rows = scene.sql(
         f"""CREATE TABLE t PARTITIONED BY (p) AS SELECT * FROM {scene.theirs}.orders;
         INSERT INTO t PARTITION (p = '../../up') SELECT n FROM {scene.theirs}.hive;
-        ALTER TABLE t ADD COLUMN note STRING DEFAULT 'none';
+        ALTER TABLE t ADD COLUMN note STRING DEFAULT 'it''s $1';
+        CREATE TABLE d (a INT DEFAULT -1, b DATE DEFAULT current_date, c DECIMAL(5, 2) DEFAULT 1.5,
+            e DOUBLE DEFAULT 1, f TIMESTAMP DEFAULT current_timestamp(), g INT DEFAULT NULL, h VARCHAR(3));
         ALTER TABLE t RENAME TO kept;
         CREATE TABLE empty LIKE kept; DROP TABLE empty; DROP TABLE IF EXISTS {scene.theirs}.absent;
         INSERT INTO outside VALUES (4, 'b'); MSCK REPAIR TABLE outside; ANALYZE TABLE outside COMPUTE STATISTICS;
+        INSERT INTO old PARTITION (p = 'c') VALUES (5); ALTER TABLE old ADD COLUMN note STRING;
         ALTER TABLE outside SET TBLPROPERTIES ('team' = 'sales');
         CREATE VIEW v AS SELECT n, p FROM kept; CREATE TEMP VIEW everything AS TABLE v UNION ALL TABLE outside;
         SHOW TABLES; DESCRIBE EXTENDED kept; EXPLAIN TABLE v; USE {scene.theirs};
-        SELECT * FROM everything ORDER BY n"""
+        TABLE everything UNION ALL SELECT n, p FROM {scene.mine}.old ORDER BY n"""
     )
-    assert rows == [[1, "a"], [2, "../../up"], [3, "a"], [4, "b"]]
+    assert rows == [[1, "a"], [2, "../../up"], [3, "a"], [4, "b"], [5, "c"]]
     kept = scene.warehouse / f"{scene.mine}.db/kept"
     assert {file.parent.name for file in kept.rglob("*.parquet")} == {"p=a", "p=..%2F..%2Fup"}
 
@@ -92,3 +99,16 @@ def test_what_was_stored_over_thrift_gives_no_way_round(scene, tmp_path):
     scene.hms.create_table(view(scene.mine, "indirect", f"SELECT * FROM {scene.theirs}.secret"))
     with pytest.raises(Refusal, match="TABLE_OR_VIEW_NOT_FOUND"):
         scene.sql("SELECT * FROM indirect")
+
+
+def test_read_is_enough_for_a_table_mapped_to_a_database_and_no_more(scene, worker, admin, postgres):
+    remote, db = postgres.new_database("CREATE TABLE t AS SELECT 7 AS n"), unique("db")
+    register(admin, worker.fabric, postgres.new_source(admin, remote), db)
+    grant(admin, scene.analyst.id, "read", f"schema:{db}")
+    assert scene.sql(f"CREATE TABLE fetched AS TABLE {db}.t; TABLE fetched") == [[7]]
+    assert "lacks `write`" in refusal_of(scene.sql, f"INSERT OVERWRITE {db}.t VALUES (8)")
+    assert postgres.sql(remote, "TABLE t") == [["7"]]
+
+    profile = "mutation($f: String!, $t: String!) { profileTable(fabric: $f, table: $t) { id } }"
+    sent = scene.analyst(profile, f=worker.fabric.name, t=f"{scene.mine}.fetched")
+    assert succeeded(scene.analyst, sent["id"])["answer"] == {"rowCount": 1}

@@ -74,6 +74,8 @@ def test_an_untrusted_table_must_be_plain_and_alone_in_its_folder(scene, hms, db
         ("property storage_handler", {"parameters": {"storage_handler": "a.B"}}),
         ("lack of a schema", {"parameters": {SCHEMA: ""}}),
         ("user-defined type", {"parameters": {SCHEMA: schema(udt)}}),
+        ("CURRENT_DEFAULT", {"parameters": {SCHEMA: schema(CURRENT_DEFAULT=r"'\\' || f() || ''")}}),
+        ("CURRENT_DEFAULT", {"parameters": {SCHEMA: schema(CURRENT_DEFAULT="'${java.version}'")}}),
         ("EXISTS_DEFAULT", {"parameters": {SCHEMA: schema(EXISTS_DEFAULT="'a' || reflect('a', 'b')")}}),
     ]
     for cause, given in cases:
@@ -117,6 +119,7 @@ def test_partitions_are_judged_with_their_table(scene, hms, db, tmp_path):
     hms.add_partition(placed(db, "t", "far", tmp_path / "far"))
     scene.analyst.add_partition(placed(db, "t", "near", tmp_path / "t/P=near"))
     scene.analyst.alter_partition(db, "t", scene.analyst.get_partition(db, "t", ["far"]))
+    assert "folder" in refusal_of(scene.spark.add_partition, placed(db, "t", "stray", tmp_path / "marker"))
     assert len(scene.built_in.get_partitions(db, "t", -1)) == 2
     scene.analyst.add_partition(placed(db, "t", "stray", tmp_path / "marker"))
     assert "folder" in refusal_of(scene.spark.get_partitions, db, "t", -1)
@@ -131,14 +134,15 @@ def test_partitions_are_judged_with_their_table(scene, hms, db, tmp_path):
     assert "another table" in refusal_of(scene.spark.get_partition, db, "own", ["stray"])
 
 
-def test_a_partition_cannot_change_a_trusted_tables_format(scene, hms, db, tmp_path):
-    hms.create_table(files_table(db, "t", tmp_path, "hive", keys="p string"))
+@pytest.mark.parametrize("provider", ["hive", "parquet"])
+def test_a_partition_cannot_change_a_trusted_tables_format(scene, hms, db, tmp_path, provider):
+    hms.create_table(files_table(db, "t", tmp_path, provider, keys="p string"))
     scene.analyst.append_partition(db, "t", ["usual"])
     assert len(scene.built_in.get_partitions(db, "t", -1)) == 1
     partition = placed(db, "t", "links", tmp_path / "p=links")
     partition.sd.inputFormat = "org.apache.hadoop.hive.ql.io.SymlinkTextInputFormat"
     scene.analyst.add_partition(partition)
-    assert "format hive" in refusal_of(scene.spark.get_partitions, db, "t", -1)
+    assert "SymlinkTextInputFormat" in refusal_of(scene.spark.get_partitions, db, "t", -1)
 
 
 def test_an_untrusted_view_keeps_only_the_settings_that_give_it_meaning(scene, db):
