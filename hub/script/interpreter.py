@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from hub.errors import HubError, Invalid
 from hub.script import access, jobs, places, runs, schedules, sources, tables
@@ -43,12 +44,12 @@ class Interpreter:
             self._ask_sparks_parser(statements)
         except Fault as fault:
             raise Invalid(str(fault)) from None
+        for command in (one for one in statements if isinstance(one, Command)):
+            with _failing_at(command):
+                schedules.check_expression(self.context, command)
         for statement in statements:
-            try:
+            with _failing_at(statement):
                 rows = self._run(statement)
-            except (HubError, Fault) as error:
-                kind = type(error) if isinstance(error, HubError) else Invalid
-                raise kind(f"{statement.place}: {error}") from error.__cause__
             if rows:
                 yield rows
 
@@ -70,3 +71,12 @@ class Interpreter:
             return
         if found := self.context.engine.syntax_fault([statement.text for statement in sure]):
             raise sure[found["statement"]].fault(found["line"], found["column"], found["message"])
+
+
+@contextmanager
+def _failing_at(statement: Command | Sql) -> Iterator[None]:
+    try:
+        yield
+    except (HubError, Fault) as error:
+        kind = type(error) if isinstance(error, HubError) else Invalid
+        raise kind(f"{statement.place}: {error}") from error.__cause__

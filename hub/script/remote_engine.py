@@ -93,10 +93,10 @@ class RemoteEngine:
             self._replay.keep_variable(name, kind, value, is_new=bool(declared))
 
     def _refuse_assignments_in_a_block(self, statement: Sql, spelled: str) -> None:
-        for name in self._replay.variables if "BEGIN" in statement.words[:3] else ():
+        for name in self._replay.variables if {"BEGIN", "EXECUTE"} & {*statement.words[:3]} else ():
             assigns = rf"\b(SET|VAR|VARIABLE|INTO) (\( )?(\S+ [,.] )*`?{re.escape(name)}\b"
             if re.search(assigns, spelled) and f"DECLARE {name} " not in spelled:
                 raise Invalid(
-                    f"The value that this block gives {name.lower()} would end with the block. "
-                    "Set it outside the block, or run this as a script task."
+                    f"The value that this statement gives {name.lower()} would end with it. "
+                    "Use a SET VAR of its own, or run this as a script task."
                 )

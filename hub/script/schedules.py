@@ -19,6 +19,14 @@ _SUBSCRIPTION = f"""id subject {{ {_NAMED} }} trigger lateAfterSeconds channel t
 _FIELDS = {"expression": "cron", "timeZone": "zone", "schemaName": "schema", "paused": "isPaused"}
 
 
+def check_expression(context: Context, command: Command) -> None:
+    """The hub holds cron's rules, and can be asked before anything runs."""
+    given = command["JSON"] if command.action.endswith("_schedule") and command.get("JSON") else None
+    if given and given.expression is not None:
+        query = "query($cron: String!, $zone: String!) { fireTimes(expression: $cron, zone: $zone) }"
+        context.ask(query, cron=given.expression, zone=given.time_zone or "UTC")
+
+
 def create_schedule(context: Context, command: Command) -> None:
     job, name = context.job(command), command["JSON"].name
     if entities.is_left_as_it_is(context, command, "Schedule", f"{job}/{name}"):

@@ -62,6 +62,8 @@ def test_nothing_runs_before_a_mistyped_command(run):
     name = unique("project")
     with pytest.raises(Invalid, match=r"^s:2:8: expected"):
         run(f'create project {{"name": "{name}"}};\ncreate jbo {{}}')
+    with pytest.raises(Invalid, match=r"^s:2:1: .*61"):
+        run(f'create project {{"name": "{name}"}};\nalter schedule j.s set {{"expression": "61 * * * *"}}')
     assert name not in run.column("list projects")
 
 

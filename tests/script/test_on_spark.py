@@ -133,7 +133,7 @@ def test_views_settings_and_variables_last_through_a_script(run):
         SELECT max(n) n, before.n was, string(before.at) at, current_timezone() zone, current_schema() s, :day d FROM v""")
     at = "2031-04-09 01:02:03.000004"
     assert rows == [{"n": 2, "was": 1, "at": at, "zone": "Asia/Tokyo", "s": "default", "d": "2031-04-09"}]
-    with pytest.raises(Invalid, match="would end with the block"):
+    with pytest.raises(Invalid, match="would end with it"):
         run("BEGIN SET before = NULL; END")
 
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from hub.workflows.faults import Fault
 from hub.workflows.language.forms import FORMS, NAMES, TEXTS
 from hub.workflows.language.source import Source
 
+_VERBS = {text.split()[0] for text in FORMS.values()}
 _DESCRIBED = {
     "JSON": "a JSON object",
     "CODE": 'a script in """',
@@ -47,7 +48,7 @@ class Matcher:
             for pieces, _ in self._match([*form, ";"], at, []):
                 return action, pieces
         if self.furthest <= at:
-            self.furthest, self.expected = at, {text.split()[0] for text in FORMS.values()}
+            self.furthest, self.expected = at, set(_VERBS)
         return None
 
     def fault(self, *others: str) -> Fault:
@@ -107,6 +108,7 @@ def _compiled() -> list[tuple[str, list[_Group | str]]]:
     return [(action, _choices(iter(re.findall(r"\w+|]\*|\S", text)))[0][0]) for action, text in FORMS.items()]
 
 
+@lru_cache
 def _forms_from(word: str) -> list[tuple[str, list[_Group | str]]]:
     return [(action, form) for action, form in _compiled() if form[0] == word]
 

@@ -7,6 +7,7 @@ from datetime import date
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
+from pydantic.alias_generators import to_camel
 
 from hub.errors import quoted
 from hub.workflows.faults import Fault
@@ -20,7 +21,7 @@ from hub.workflows.language.statements import Command, Sql
 from hub.workflows.reading import Load, Reading
 from hub.workflows.steps import parse_python
 
-LONGEST_SCRIPT = 4 * 2**20
+LONGEST_SCRIPT = 2**20
 URL_PARAMETER = r"\$\{(\w+)}"
 _DEEPEST = 10
 CODE_KINDS = ("script", "sql", "python", "scala")
@@ -43,11 +44,12 @@ def source_of(path: str, text: str) -> Source:
 
 
 def statements_in(source: Source, at: int = 0) -> Iterator[Command | Sql]:
-    line, counted = 1, 0
+    line, margin, counted = 1, -1, 0
     while (at := source.skip(at)) < len(source.text):
         if source.text[at] != ";":
-            line, counted = line + source.text.count("\n", counted, at), at
-            statement = _statement(source, at, (source.path, line, at - source.text.rfind("\n", 0, at)))
+            line += source.text.count("\n", counted, at)
+            margin, counted = max(margin, source.text.rfind("\n", counted, at)), at
+            statement = _statement(source, at, (source.path, line, at - margin))
             yield statement
             at = statement.end
         at += 1
@@ -167,4 +169,8 @@ def _validated(source: Source, model: type[BaseModel], given: dict[str, Any], at
     if first["type"] == "missing":
         raise source.fault(at, f'expected the key "{first["loc"][-1]}" in this object.')
     cause = re.sub(r"(?s).*Value error, | \[type=.*", "", first["msg"]).replace("Input should be", "expected")
+    if first["type"] == "extra_forbidden":
+        cause = f"expected one of the keys {', '.join(map(to_camel, model.model_fields))}"
+    elif first["loc"][-1:] == ("bool",):
+        cause = "expected a string, number or boolean"
     raise source.fault(at, f"{'.'.join(keys)}: {cause}." if keys else f"{cause}.")

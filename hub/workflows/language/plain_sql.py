@@ -28,10 +28,13 @@ _SECOND_WORDS = {
     "DROP": _NOUNS,
     "LIST": _RESOURCES,
     "EXECUTE": {"IMMEDIATE"},
+    **{verb: {"CLUSTERING", "COMPACTION"} for verb in ("RUN", "SCHEDULE")},
 }
+_LISTED = {"DATA", "JOBS", "PROJECTS", "SCHEDULES", "SECRETS"}
 # Whatever follows these is taken as it is.
 _FREE_TEXT = {"ADD", "LIST", "REFRESH", "RESET", "SET"}
 _CLOSERS = {"(": ")", "[": "]"}
+_OPENS = re.compile(r"""[rR]?['"]|`|\$\$|/\*""")
 _CLOSED = re.compile(
     r"""[rR]'[^']*' | [rR]"[^"]*" | `[^`]*` | \$\$.*\$\$ | '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" """,
     re.VERBOSE | re.DOTALL,
@@ -46,23 +49,23 @@ def read_sql(source: Source, start: int) -> tuple[list[Token], list[Token], int]
     tokens: list[Token] = []
     words: list[str] = []
     comments: list[Token] = []
-    stream = tokens_of(source.text, start)
+    stream, looked_at = tokens_of(source.text, start), 0
     while token := next(stream, None):
         if comment := _SLASHES.match(source.text, token.start()):
             comments.append(comment)
             stream = tokens_of(source.text, comment.end())
             continue
-        words.append(token[0].upper())
-        if token[0] == ";" and end_of(words, 0) < len(words):
-            return tokens, comments, token.start()
         tokens.append(token)
-    if (
-        tokens
-        and re.match(r"""[rR]?['"]|`|\$\$|/\*""", tokens[-1][0])
-        and not _CLOSED.fullmatch(tokens[-1][0])
-    ):
+        words.append(token[0].upper())
+        # A long block is not gone through again at each of its semicolons.
+        if token[0] == ";" and len(words) > 2 * looked_at and end_of(words, 0) < (looked_at := len(words)):
+            break
+    if (count := end_of([*words, ";"], 0)) < len(words):
+        end = tokens[count].start()
+        return tokens[:count], [comment for comment in comments if comment.start() < end], end
+    if tokens and _OPENS.match(tokens[-1][0]) and not _CLOSED.fullmatch(tokens[-1][0]):
         raise source.fault(tokens[-1].start(), "expected this quote or comment to be closed.", Unfinished)
-    if end_of([*words, ";"], 0) > len(words):
+    if count > len(words):
         raise source.fault(start, "expected END to close this block.", Unfinished)
     return tokens, comments, len(source.text)
 
@@ -103,25 +106,33 @@ def check(source: Source, tokens: list[Token], end: int, tried: Matcher | None) 
     if words[0] in _FREE_TEXT:
         return
     if tried:
-        if tried.furthest > places[1] and ("{" in words or _is_a_broken_drop(words, tried)):
-            raise tried.fault()
         if words[0] not in ("BEGIN", "EXPLAIN"):
             _check_no_command_follows(source, places[1:-1])
+        if tried.furthest > places[1] and _is_a_broken_command(words, tried):
+            raise tried.fault()
+        if words[0] == "SHOW" and words[1] in _LISTED and words[2] != "FUNCTIONS":
+            raise source.unexpected(places[1], "Spark SQL", " Did you mean 'list' for 'show'?")
     _check_brackets(source, words, places)
     if words[0] == "USE" and len(words) == 4 and words[1] not in (*DATABASE_WORDS, "CATALOG"):
         raise tried.fault() if tried else source.unexpected(places[2], "';'")
+    if words[0] == "DROP" and words[1] in DATABASE_WORDS and words[-3:-1] == ["WITH", "DELETE"]:
+        raise source.unexpected(places[-3], "CASCADE, RESTRICT or ';'")
 
 
-def _is_a_broken_drop(words: list[str], tried: Matcher) -> bool:
-    """After the table's name, Spark takes only PURGE."""
+def _is_a_broken_command(words: list[str], tried: Matcher) -> bool:
+    """It begins like a command, and what stops that would stop Spark too."""
     found = tried.source.word(tried.furthest).upper()
-    is_in_the_name = bool(tried.expected & {"with", "TABLE"}) and not found.isalnum()
-    return words[:2] == ["DROP", "TABLE"] and not is_in_the_name and found != "PURGE"
+    if words[:2] == ["DROP", "TABLE"]:
+        is_in_the_name = bool(tried.expected & {"with", "TABLE"}) and not found.isalnum()
+        return not is_in_the_name and found != "PURGE"
+    if words[0] == "DESCRIBE":  # Two words are a table and its column.
+        return len(words) > 4 and all(map(str.isalnum, words[2:4])) and not {"AS", "PARTITION"} & {*words}
+    return "{" in words or (words[0] == "USE" and found.isalnum())
 
 
 def _check_no_command_follows(source: Source, places: list[int]) -> None:
     for at in places:
-        is_first_in_line = source.text[at - 1] == "\n"
+        is_first_in_line = source.text[max(at - 100, 0) : at].rstrip(" \t").endswith("\n")
         # Two words could be a table and its alias.
         if is_first_in_line and (found := Matcher(source).command(at)) and len(found[1]) > 3:
             raise source.unexpected(at, "';' before this command")

@@ -9,6 +9,7 @@ from hub.errors import quoted
 from hub.workflows.faults import Fault
 
 _GAP = re.compile(r"(?:\s+|(?://|--)[^\n]*)*+")
+_WORD = re.compile(r"\w+|\S")
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'""")
 _OPENING = re.compile(r"""("{3}|'{3}|\$\w*\$)\n?""")
@@ -45,7 +46,7 @@ class Source:
         return self.fault(at, f"expected {expected}, but found {quoted(self.word(at))}.{advice}")
 
     def word(self, at: int) -> str:
-        found = re.compile(r"\w+|\S").match(self.text, at)
+        found = _WORD.match(self.text, at)
         return found[0] if found else ""
 
     def skip(self, at: int) -> int:
