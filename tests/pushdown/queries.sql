@@ -8,7 +8,7 @@ FROM lab.t;
 SELECT count(*) AS n, sum(i) AS si, avg(i) AS ai, avg(d) AS ad, max(t) AS hi FROM lab.t WHERE id < 0;
 SELECT flag, i / n > :count AS big, 1 AS one, 'k' AS k, count(*) AS n FROM lab.t GROUP BY ALL;
 SELECT upper(u) AS Loud, 5 AS five, sum(d) AS d FROM lab.t GROUP BY loud, 2 HAVING d > 0 AND max(d) < 1000;
-SELECT id, i + 1 AS j, j * 2 AS k, 2 AS two, d / two AS half FROM lab.t ORDER BY t DESC, 1 LIMIT 3 OFFSET 1;
+SELECT id, i + 1 AS j, j * 2 AS k, 2 AS two, d / two AS half FROM lab.t ORDER BY CAST(2 AS INT), flag DESC, (3), 1 LIMIT 3 OFFSET 1;
 SELECT DISTINCT u FROM lab.t ORDER BY u LIMIT 3;
 WITH a (k, v) AS (SELECT i, t FROM lab.t), b AS (SELECT n AS k, lab.t.id FROM lab.t)
 SELECT *, a.k AS left_k FROM a FULL JOIN b USING (k);

@@ -59,6 +59,7 @@ def refusal(sql, dialect="postgres"):
         ("trim(LEADING 'x' FROM t)", "no faithful translation"),
         ("tags", "the type array<string>"),
         ("code = 'a'", "the type char(2)"),
+        ("first_value(i) OVER ()", "no ORDER BY"),
         ("count(DISTINCT i, t)", "with 2 arguments"),
         ("lag(i) IGNORE NULLS OVER (ORDER BY i)", "no faithful translation"),
         ("sum(i) OVER (ORDER BY i RANGE 1 PRECEDING)", "only a ROWS frame"),
@@ -100,7 +101,8 @@ def test_a_query_is_refused(sql, cause):
 @pytest.mark.parametrize(
     ("dialect", "sql"),
     [
-        ("snowflake", "SELECT d / 3 AS v FROM lab.t"),
+        ("snowflake", "SELECT d * 0.00000000001 AS v FROM lab.t"),
+        ("redshift", "SELECT d / 3 AS v FROM lab.t"),
         ("bigquery", "SELECT greatest(i, 1) AS v FROM lab.t"),
         ("redshift", "SELECT DISTINCT t FROM lab.t"),
         ("redshift", "SELECT sum(i) OVER (ORDER BY i) AS v FROM lab.t"),

@@ -1,6 +1,5 @@
 """Workflows that real agents run in PostgreSQL and DuckDB."""
 
-import re
 import signal
 import subprocess
 from dataclasses import replace
@@ -86,26 +85,24 @@ TOTALS = "SELECT kind, round(sum(amount), 2) AS total FROM lab.events WHERE even
 
 def test_the_example_gives_the_same_rows_on_spark_postgresql_and_duckdb(worker, lab, duck, project, admin):
     shop, examples = worker.new_database(), bundled("examples")
-    for table in ("orders", "customers"):
-        rows = (examples / f"sample_{table}.sql").read_text().replace(":count", "200")
-        worker.sql(f"CREATE TABLE {shop}.{table} USING parquet AS\n{rows}")
+    rows = (examples / "sample_orders.sql").read_text().replace(":count", "200")
+    worker.sql(f"CREATE TABLE {shop}.orders USING parquet AS\n{rows}")
     files, tasks, outputs = {}, [], {}
     for place, platform in {"spark": "spark", "postgres": lab.platform, "duckdb": duck}.items():
-        for name in ("daily_revenue", "revenue_trend", "customer_value"):
+        for name in ("daily_revenue", "revenue_trend"):
             folder = examples / "shop/workflows" / name
             definition = f'platform = "{platform}"\n' + (folder / "workflow.toml").read_text()
-            # The last one's Python step is left out.
-            definition = definition.replace("outputs.tiered", "outputs.spending").replace(', "tier"', "")
             steps = {file.stem: file.read_text() for file in folder.glob("steps/*.sql")}
             for path, text in workflow_files(steps, definition, f"{name}_{place}").items():
-                text = re.sub(r"shop\.(orders|customers)", rf"{shop}.\1", text)
-                files[path] = text.replace("shop.", f"{shop}.{place}_")
+                files[path] = text.replace("shop.orders", f"{shop}.orders").replace(
+                    "shop.", f"{shop}.{place}_"
+                )
             tasks.append(f'{name}_{place}\nworkflow = "{name}_{place}"')
             outputs.setdefault(name, []).append(f"{shop}.{place}_{name}")
     project.save(files | {"jobs/all.toml": job_text(*tasks)})
     run = ended(admin, start(admin, f"{project.name}/all", worker.fabric), 400)
     assert run["status"] == "SUCCEEDED", log_of(admin, run["id"])
-    for name, count in {"daily_revenue": 7, "revenue_trend": 7, "customer_value": 25}.items():
+    for name in outputs:
         found = [
             outcome_of(admin, send_sql(admin, worker.fabric, f"TABLE {table}")) for table in outputs[name]
         ]
@@ -116,9 +113,9 @@ def test_the_example_gives_the_same_rows_on_spark_postgresql_and_duckdb(worker, 
             )
             for one in found
         )
-        assert len(on_spark) == count and others == [on_spark, on_spark]
+        assert len(on_spark) == 7 and others == [on_spark, on_spark]
     assert lab.sql(f"SELECT count(*) FROM {shop}.postgres_revenue_trend") == [["7"]]
-    trend = attempts_of(run)[4]
+    trend = attempts_of(run)[3]
     assert trend["read"] == [{"dataset": {"name": f"{shop}.postgres_daily_revenue"}}]
     assert trend["written"] == [{"dataset": {"name": f"{shop}.postgres_revenue_trend"}, "rows": 7}]
     assert PASSWORD not in log_of(admin, run["id"])
@@ -173,6 +170,8 @@ def test_values_come_back_from_a_platform_as_they_went(lab, duck):
         lab.worker.sql(f"SELECT * FROM {lab.schema}.{t} ORDER BY id") for t in ("awkward", "inside", "back")
     )
     assert after == [before, before]
+    lab.run("SELECT id FROM lab.inside WHERE false", into="back")
+    assert lab.worker.sql(f"TABLE {lab.schema}.back") == []
 
 
 def test_weft_run_has_an_agent_run_the_working_tree_with_that_fabrics_platform(

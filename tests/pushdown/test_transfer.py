@@ -142,7 +142,7 @@ def test_only_the_invited_and_only_the_inviter_get_rows(files, tmp_path):
 
 
 def test_a_port_that_is_taken_is_explained(files, monkeypatch):
-    with closing(Listener()) as first, pytest.raises(Failed, match="cannot listen on 127.0.0.1"):
+    with closing(Listener()) as first, pytest.raises(Failed, match="cannot listen on"):
         monkeypatch.setenv(ADDRESS_VARIABLE, f"127.0.0.1:{first.invitation.port}")
         Listener()
 

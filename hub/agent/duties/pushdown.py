@@ -43,16 +43,7 @@ def run(spark: SparkSession, task: Task) -> dict[str, int]:
                 session.read_in_place(dataset, mapped)
         session.evaluate()
         counts = {output.dataset: session.check(output) for output in plan.outputs}
-        leaving = []
-        for number, output in enumerate(plan.outputs):
-            print(f"Writing {output.dataset}")
-            with failing_as(f"Writing {output.dataset}"):
-                if places[output.dataset].mapped:
-                    _write_in_place(platform, compiled, output)
-                else:
-                    (unloaded := folder / "outputs" / str(number)).mkdir(parents=True)
-                    platform.unload(program.steps[output.step], unloaded)
-                    leaving.append((output, unloaded))
+        leaving = _write_outputs(platform, compiled, plan.outputs, folder / "outputs")
         _bring_back(spark, task, compiled, leaving, counts)
         session.commit()
     for dataset, rows in counts.items():
@@ -89,15 +80,28 @@ def _stage_inputs(spark: SparkSession, compiled: Compiled, parent: Path) -> dict
     return staged
 
 
-def _write_in_place(platform: platforms.Platform, compiled: Compiled, output: OutputPlan) -> None:
-    place = compiled.places[output.dataset]
-    assert place.mapped and isinstance(platform, platforms.Postgres)
-    table, work = RemoteTable(platform, place.mapped), compiled.program.steps[output.step]
-    table.write(work, output, is_new=not place.exists)
-    if not place.exists:
-        # Before the commit, so that a user who may not create it leaves nothing behind.
-        registration = table.registration(work, platform.driver_types(table.name))
+def _write_outputs(
+    platform: platforms.Platform, compiled: Compiled, outputs: list[OutputPlan], parent: Path
+) -> list[tuple[OutputPlan, Path]]:
+    """Gives those that are not in the platform, each with the folder that has its rows."""
+    leaving, new_tables = [], []
+    for number, output in enumerate(outputs):
+        place, work = compiled.places[output.dataset], compiled.program.steps[output.step]
+        print(f"Writing {output.dataset}")
+        with failing_as(f"Writing {output.dataset}"):
+            if place.mapped and isinstance(platform, platforms.Postgres):
+                table = RemoteTable(platform, place.mapped)
+                table.write(work, output, is_new=not place.exists)
+                if not place.exists:
+                    new_tables.append(table.registration(work, platform.driver_types(table.name)))
+            else:
+                (folder := parent / str(number)).mkdir(parents=True)
+                platform.unload(work, folder)
+                leaving.append((output, folder))
+    # Before the commit, so that no table is left there that the catalog does not know.
+    for registration in new_tables:
         ask("register_table", **registration.model_dump(mode="json"))
+    return leaving
 
 
 def _bring_back(

@@ -55,7 +55,7 @@ class Listener:
                         peer.settimeout(_SILENCE_SECONDS)
                         side.exchange(line)
                         return
-            except (ConnectionError, TimeoutError, ssl.SSLError) as error:
+            except OSError as error:
                 print(f"A connection broke after {side.moved:,} bytes: {error}")
 
     def close(self) -> None:

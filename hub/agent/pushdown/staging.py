@@ -56,7 +56,7 @@ def publish(
 @contextmanager
 def _for_executors(spark: SparkSession, folder: Path) -> Iterator[tuple[str, Any]]:
     """A place that executors reach, and a function that copies a folder. A cluster's is in the warehouse."""
-    if str(spark.sparkContext.master).startswith("local"):
+    if _is_local(spark):
         yield f"file:{folder}", lambda source, target: None
         return
     fs, hadoop = (
@@ -79,3 +79,7 @@ def _for_executors(spark: SparkSession, folder: Path) -> Iterator[tuple[str, Any
         yield place.toString(), copy
     finally:
         files.delete(place, True)
+
+
+def _is_local(spark: SparkSession) -> bool:
+    return str(spark.sparkContext.master).startswith("local")

@@ -1,17 +1,16 @@
 """Compiles a workflow for its platform as its task begins, so against the tables as they are then."""
 
 import asyncio
+from contextlib import suppress
 from uuid import UUID
 
-from hub.access import gate
-from hub.access.gate import Privilege
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.mapping import Mapping
 from hub.entities.session import Transaction
 from hub.errors import Invalid, NotFound
 from hub.jobs import queueing
 from hub.jobs.asker import Asker
-from hub.metastore import lookup
+from hub.metastore import lookup, targets
 from hub.metastore.description import columns_of
 from hub.metastore.lookup import StoredTable
 from hub.sources import credentials, managing, routing
@@ -45,10 +44,11 @@ async def compile_for(asker: Asker, recipient: Recipient, given: PlatformPlan) -
                     raise
                 places[dataset] = Place(table=name, exists=False)
                 continue
-            if dataset in outputs:
-                await gate.require(tx, Privilege.WRITE, table.entity, asker.fabric.id)
             schemas[dataset] = {column.name: column.type for column in columns_of(table.hive)}
             places[dataset] = await _place_of(tx, asker, recipient, table, platform.id)
+    for dataset in sorted(outputs):
+        with suppress(NotFound):  # A missing database is made with the table, if the user may.
+            await targets.require_writable(asker.metastore, places[dataset].table, is_restricted=False)
     try:
         program = await asyncio.to_thread(compile_plan, plan, dialect_named(source.type), schemas)
     except Fault as fault:

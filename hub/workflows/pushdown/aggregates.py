@@ -83,6 +83,7 @@ def _neighbour(
 ) -> Value:
     arguments = [over.dialect.cast(value.sql, value.type), str(number_in(rows, 0) if rows else 1)]
     if default != NULL:
+        over.dialect.spell("a default for lag or lead")
         arguments.append(cast(over.dialect, default, value.type).sql)
     return Value(f"{name}({', '.join(arguments)}){over.window}", value.type)
 

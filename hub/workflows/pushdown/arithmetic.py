@@ -47,7 +47,9 @@ def quotient(dialect: Dialect, left: Value, right: Value, type_: Type) -> Value:
     shift = places + right.type.scale - left.type.scale
     if places >= MOST_DIGITS or not 0 <= shift < MOST_DIGITS:
         raise Untranslatable("this quotient has too many decimal places. Cast the operands to fewer")
-    sql = dialect.spell("dividing decimals", left.sql, right.sql, places, 10**shift, f"0.{1:0{places}}")
+    sql = dialect.spell(
+        "dividing decimals", left.sql, right.sql, places, 10**shift, f"0.{1:0{places}}", 10**places
+    )
     return cast(dialect, Value(sql, decimal(MOST_DIGITS, places)), type_)
 
 
@@ -58,8 +60,9 @@ def rounded(dialect: Dialect, value: Value, places: int) -> Value:
         scale = min(places, value.type.scale)
         return cast(dialect, value, decimal(value.type.whole_digits + 1 + scale, scale))
     # Spark rounds a double's shortest decimal form, so 2.675 goes up.
-    double = Value(require(dialect, value, computable(value.type)), DOUBLE)
-    return cast(dialect, cast(dialect, double, decimal(MOST_DIGITS, places)), DOUBLE)
+    sql = require(dialect, value, computable(value.type))
+    exact = dialect.type_name(decimal(MOST_DIGITS, places))
+    return Value(dialect.spell("rounding a double", sql, exact), DOUBLE)
 
 
 def to_whole(dialect: Dialect, direction: str, value: Value) -> Value:
@@ -85,6 +88,8 @@ def _on_decimals(dialect: Dialect, sign: str, left: Value, right: Value) -> Valu
         precision = max(one.whole_digits, other.whole_digits) + scale + 1
     if scale >= MOST_DIGITS:
         raise Untranslatable("this has too many decimal places. Cast the operands to fewer")
+    if sign == "*" and scale > 12:
+        dialect.spell("a product with over 12 decimal places")
     # DuckDB works in the width of the operands.
     wide = [cast(dialect, value, decimal(precision, value.type.scale)).sql for value in (left, right)]
     exact = decimal(precision, scale)

@@ -39,7 +39,7 @@ def translate_call(node: exp.Expr, scope: Scope, translate: Translate) -> Value:
     inside = scope if window else replace(scope, preferred=[])
     over = Over(
         scope.dialect,
-        _window(window, scope, translate, takes_frame=name not in RANKINGS) if window else "",
+        _window(window, scope, translate, name) if window else "",
         is_distinct,
         None if call is filtered else translate(filtered.expression.this, inside),
     )
@@ -53,7 +53,9 @@ def apply(name: str, rule: Callable[..., Value], first: Dialect | Over, argument
         raise Untranslatable(
             f"{name}() with {len(arguments)} arguments has no faithful translation. Write it another way"
         ) from None
-    return rule(first, *arguments)
+    result = rule(first, *arguments)
+    # Spark takes no call for a constant.
+    return Value(result.sql, result.type)
 
 
 def has_aggregate(node: exp.Expr) -> bool:
@@ -70,7 +72,7 @@ def ordering(dialect: Dialect, ordered: exp.Expr, value: Value) -> str:
         return f"{sorted_by(dialect, as_key(dialect, value))}{direction} NULLS {nulls}"
 
 
-def _window(window: exp.Expr, scope: Scope, translate: Translate, *, takes_frame: bool) -> str:
+def _window(window: exp.Expr, scope: Scope, translate: Translate, name: str) -> str:
     if window.args.get("alias"):
         only(window, "this", "alias", "over")
         if window.alias not in scope.windows:
@@ -83,12 +85,15 @@ def _window(window: exp.Expr, scope: Scope, translate: Translate, *, takes_frame
     if order := window.args.get("order"):
         sorts = [ordering(dialect, one, translate(one.this, scope)) for one in order.expressions]
         clauses.append(f"ORDER BY {', '.join(sorts)}")
-    if frame := window.args.get("spec"):
+    frame = window.args.get("spec")
+    if not order and (name not in AGGREGATES or frame):
+        raise Untranslatable("with no ORDER BY, this could take other rows than on Spark. Add one")
+    if frame:
         only(frame, "kind", "start", "start_side", "end", "end_side")
         if frame.text("kind").upper() != "ROWS":
             raise Untranslatable("only a ROWS frame is translated. Use that, or none")
         clauses.append(f"ROWS BETWEEN {_bound(frame, 'start')} AND {_bound(frame, 'end')}")
-    elif order and takes_frame:
+    elif order and name not in RANKINGS:
         dialect.spell("a default window frame")
         clauses.append("RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW")
     return f" OVER ({' '.join(clauses)})"

@@ -24,6 +24,12 @@ RUNNABLE = ("postgres", "duckdb")
 LONGEST_NAME = 63
 # A spelling may repeat an operand, so nesting multiplies the text.
 _LONGEST_SQL = 2**20
+_REMEDIES = {
+    "dividing decimals": "Cast to double first",
+    "DISTINCT over strings": "Use GROUP BY",
+    "a default window frame": "Give the window ROWS",
+    "a default for lag or lead": "Use coalesce()",
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +42,8 @@ class Dialect:
 
     def spell(self, what: str, *operands: object) -> str:
         if what not in self.spellings:
-            raise Untranslatable(f"{what} has no faithful translation. Write it another way")
+            remedy = _REMEDIES.get(what, "Write it another way")
+            raise Untranslatable(f"{what} has no faithful translation. {remedy}")
         return bounded(self.spellings[what].format(*operands))
 
     def type_name(self, type_: Type) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -56,7 +57,10 @@ def _literal(node: exp.Literal, scope: Scope, sign: str = "") -> Value:
 def _negative(node: exp.Neg, scope: Scope) -> Value:
     if isinstance(node.this, exp.Literal) and not node.this.is_string:
         return _literal(node.this, scope, "-")
-    return negated(scope.dialect, translate(node.this, scope))
+    value = translate(node.this, scope)
+    if node.this.meta.get("is_literal") and isinstance(value.constant, int):
+        return replace(negated(scope.dialect, value), constant=-value.constant)
+    return negated(scope.dialect, value)
 
 
 def _column(node: exp.Column, scope: Scope) -> Value:

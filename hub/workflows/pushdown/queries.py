@@ -6,7 +6,7 @@ from itertools import count
 
 from sqlglot import exp
 
-from hub.tracing.syntax import integer_in, is_star
+from hub.tracing.syntax import integer_in, is_star, unwrapped
 from hub.workflows.pushdown.calls import has_aggregate, ordering
 from hub.workflows.pushdown.expressions import condition, translate
 from hub.workflows.pushdown.functions import number_in
@@ -139,8 +139,10 @@ def _as_columns(items: Items) -> list[Column]:
 
 
 def _key(node: exp.Expr, items: Items, scope: Scope) -> Value:
-    if (number := integer_in(node)) is None:
+    if (number := integer_in(unwrapped(node))) is None:
         value = translate(node, scope)
+        if value.is_parameter:
+            raise Untranslatable("a parameter cannot choose a column. Use CASE")
         return next((item for _, item in items if f"({item.sql})" == value.sql), value)
     if not 1 <= number <= len(items):
         raise Untranslatable(f"there is no item {number} in the SELECT list. Count from 1")

@@ -67,21 +67,15 @@ def replacement(
     if output.mode == "overwrite":
         yield f"DELETE FROM {table} WHERE 1 = 1"
     elif output.mode == "overwrite_partitions":
-        keys = _values(dialect, work, output.partition_by, "weft_new")
-        same = [
-            compare(
-                dialect,
-                "<=>",
-                Value(dialect.cast(f"weft_old.{columns[name.lower()]}", key.type), key.type),
-                key,
-            )
-            for name, key in zip(output.partition_by, keys, strict=True)
-        ]
-        listed = ", ".join(map(dialect.own_name, output.partition_by))
-        grouped = ", ".join(grouped_by(dialect, _values(dialect, work, output.partition_by, work.name)))
-        new = f"(SELECT {listed} FROM {work.name} GROUP BY {grouped}) AS weft_new"
-        matches = " AND ".join(one.sql for one in same)
-        yield f"DELETE FROM {table} AS weft_old WHERE EXISTS (SELECT 1 FROM {new} WHERE {matches})"
+        # The keys get other names, so the table's own columns need no alias, which not every DELETE takes.
+        keys, listed, matches = _values(dialect, work, output.partition_by, work.name), [], []
+        for number, (name, key) in enumerate(zip(output.partition_by, keys, strict=True)):
+            old = Value(dialect.cast(columns[name.lower()], key.type), key.type)
+            listed.append(f"{key.sql} AS weft_key_{number}")
+            matches.append(compare(dialect, "<=>", old, Value(f"weft_key_{number}", key.type)).sql)
+        new = f"SELECT {', '.join(listed)} FROM {work.name} GROUP BY {', '.join(grouped_by(dialect, keys))}"
+        same = " AND ".join(matches)
+        yield f"DELETE FROM {table} WHERE EXISTS (SELECT 1 FROM ({new}) AS weft_new WHERE {same})"
     names = ", ".join(columns[field.name.lower()] for field in work.fields)
     yield f"INSERT INTO {table} ({names})\nSELECT {', '.join(values)} FROM {work.name}"
 

@@ -125,7 +125,8 @@ def as_key(dialect: Dialect, value: Value) -> Value:
     """A bare constant in GROUP BY or ORDER BY would be taken for a column's number."""
     if value.type == VOID:
         return cast(dialect, value, INT)
-    return value if value.literal is None else Value(dialect.cast(value.sql, value.type), value.type)
+    is_bare = re.fullmatch(r"[-()0-9]+|'.*'|TRUE|FALSE", value.sql)
+    return Value(dialect.cast(value.sql, value.type), value.type) if is_bare else value
 
 
 def grouped_by(dialect: Dialect, values: list[Value]) -> list[str]:
