@@ -13,7 +13,7 @@ from hub.entities.session import Transaction
 from hub.errors import Unavailable
 from hub.sources import naming, routing
 from hub.workflows.instructions import Work
-from hub.workflows.language.effects import as_sql
+from hub.workflows.language.effects import as_sql, sources_copied
 from hub.workflows.language.parsing import parse
 
 
@@ -30,15 +30,17 @@ async def agents_for(tx: Transaction, run: AnyRow, work: Work) -> routing.Agents
         datasets = read | {output["dataset"] for output in work.plan["outputs"]}
         names = await routing.tables_of(tx, run.fabric_id, datasets)
         return await routing.agents_for_tables(tx, run.fabric_id, names, run.user_id)
-    if work.kind in ("sql", "script"):
-        names = await asyncio.to_thread(_tables_in, work, run.database)
+    if work.kind == "sql":
+        names = await asyncio.to_thread(naming.in_sql, work.text, run.database)
         return await routing.agents_for_tables(tx, run.fabric_id, names, run.user_id)
+    if work.kind == "script":
+        statements = await asyncio.to_thread(parse, work.path, work.text)
+        names = await asyncio.to_thread(naming.in_sql, as_sql(statements), run.database)
+        copied = [await store.find(tx, Kind.DATA_SOURCE, name) for name in sources_copied(statements)]
+        used = await routing.sources_of(tx, run.fabric_id, names, run.user_id)
+        return await routing.agents_for_sources(tx, run.fabric_id, used | {one.id for one in copied if one})
     if work.kind in ("python", "scala"):
         with suppress(Unavailable):  # Code may never use a name that it holds.
             names = naming.in_code(work.text, run.database)
             return await routing.agents_for_tables(tx, run.fabric_id, names, run.user_id)
     return None
-
-
-def _tables_in(work: Work, database: str | None) -> set[str]:
-    return naming.in_sql(work.text if work.kind == "sql" else as_sql(parse(work.path, work.text)), database)

@@ -64,7 +64,8 @@ class RemoteEngine:
 
     def load(self, load: Load) -> None:
         given = load.model_dump(mode="json", by_alias=True, exclude_unset=True) | {"fabric": self.fabric}
-        mutation = "mutation($input: SaveUrlInput!) { saveUrl(input: $input) { id } }"
+        origin = "Url" if load.url else "Files"
+        mutation = f"mutation($input: Save{origin}Input!) {{ save{origin}(input: $input) {{ id }} }}"
         saved = errands.run(self.client, mutation, input=given)["answer"]
         self.say(f"Saved {saved['table']}: {saved['rowCount']} rows")
 

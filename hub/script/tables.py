@@ -81,20 +81,32 @@ def list_tables(context: Context, command: Command) -> Rows:
 
 
 def save_url(context: Context, command: Command) -> None:
-    def value_of(name: str) -> str:
-        if name not in context.parameters:
-            known = ", ".join(context.parameters) or "none"
-            raise Invalid(f"There is no parameter {name}. This script has: {known}.")
-        value = context.parameters[name]
-        return str(value).lower() if isinstance(value, bool) else str(value)
-
     if marker := command.get("PARAMETER"):
-        url = value_of(marker[1:])
+        url = _parameter(context, marker[1:])
     else:
-        url = re.sub(URL_PARAMETER, lambda found: quote(value_of(found[1]), safe=""), command["URL"])
-    given = {"url": url, "table": context.table(command["TABLE"]), "replace": command.says("with replace")}
-    load = Load.parse(given | command["READING"].model_dump(exclude_unset=True))
-    context.say(f"Downloading into {load.table}.")
+        url = re.sub(
+            URL_PARAMETER, lambda found: quote(_parameter(context, found[1]), safe=""), command["URL"]
+        )
+    _save(context, command, "Downloading", url=url)
+
+
+def save_files(context: Context, command: Command) -> None:
+    path = re.sub(URL_PARAMETER, lambda found: _parameter(context, found[1]), command["PATH"])
+    _save(context, command, "Copying", source=command["SOURCE"], path=path)
+
+
+def _parameter(context: Context, name: str) -> str:
+    if name not in context.parameters:
+        known = ", ".join(context.parameters) or "none"
+        raise Invalid(f"There is no parameter {name}. This script has: {known}.")
+    value = context.parameters[name]
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _save(context: Context, command: Command, doing: str, **origin: str) -> None:
+    given = {"table": context.table(command["TABLE"]), "replace": command.says("with replace")}
+    load = Load.parse(origin | given | command["READING"].model_dump(exclude_unset=True))
+    context.say(f"{doing} into {load.table}.")
     context.engine.load(load)
 
 

@@ -150,12 +150,14 @@ def test_a_mapping_names_renames_and_retypes_columns(bench):
     assert bench.sql("SELECT a, letter, c FROM bare") == [[1, "é", "2"]]
 
 
-def test_what_cannot_be_mapped_can_be_copied(bench):
+def test_what_cannot_be_mapped_can_be_copied(bench, weft, tmp_path):
     at = pyarrow.array([MOMENT], pyarrow.timestamp("ns", "UTC"))
     put(bench.root, {"fine/k=é%2F1/a": columnar("parquet", {"at": at, "days": [[date(2024, 1, 15)]]})})
     with pytest.raises(Refusal, match="saveFiles"):
         bench.do("mapTable", table="fine", path="fine")
-    bench.do("saveFiles", table="fine", path="fine", aliases={"at": "seen"})
+    command = f'save files "fine" from data source {bench.source} as table {bench.db}.fine'
+    put(tmp_path, {"copy.weft": command + ' with options {"aliases": {"at": "seen"}}'})
+    weft(f"script {tmp_path}/copy.weft --fabric {bench.worker.fabric.name}")
     assert bench.sql("SELECT unix_seconds(seen), days[0], k FROM fine") == [
         [MOMENT.timestamp(), "2024-01-15", "é/1"]
     ]

@@ -23,7 +23,7 @@ from hub.workflows.reading import Reading
 MOST_COLUMNS = 2000
 
 _SAMPLE_CHARACTERS = 2**18
-# Left alone, the sniffer skips any number of rows to get more columns, and prefers one column to a ragged row.
+# Left alone, the sniffer skips any rows to get more columns, and prefers one column to a ragged row.
 _LENIENCIES = (
     "skip = 0",
     "skip = 1",

@@ -105,7 +105,7 @@ class TextTable:
         size = 0
 
         with parquet.ParquetWriter(
-            self._folder / f"cells-{number}", schema, write_statistics=False
+            self._folder / f"cells-{number}", schema, write_statistics=False, use_dictionary=False
         ) as writer:
 
             def flush() -> None:

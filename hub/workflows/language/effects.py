@@ -17,6 +17,10 @@ def adds_rows(statements: Sequence[Command | Sql]) -> bool:
     return starts_a_job or appends("sql", as_sql(statements), ())
 
 
+def sources_copied(statements: Sequence[Command | Sql]) -> set[str]:
+    return {one["SOURCE"] for one in statements if isinstance(one, Command) and one.action == "save_files"}
+
+
 def quoted_name(name: str) -> str:
     return ".".join(f"`{part}`" for part in name.split("."))
 
@@ -26,6 +30,6 @@ def _as_sql(statement: Command | Sql) -> str | None:
         return statement.text
     if statement.action == "use_schema":
         return f"USE {quoted_name(statement['SCHEMA'])}"
-    if statement.action == "save_url":
+    if statement.action in ("save_url", "save_files"):
         return f"CREATE TABLE {quoted_name(statement['TABLE'])} USING parquet"
     return None

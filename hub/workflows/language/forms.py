@@ -6,6 +6,8 @@ Capitals are slots. [a | b] may be left out, (a | b) is a choice, and [a | b]* t
 _PRIVILEGE = "(use | read | write | create | admin)"
 _GRANT = f"""{_PRIVILEGE} {f"[, {_PRIVILEGE} " * 4}]]]] on (hub | fabric FABRIC | project PROJECT | job JOB
     | schedule SCHEDULE | schema SCHEMA | (table | dataset) TABLE | data source SOURCE | secret SECRET)"""
+_SAVING = """[with replace | with header | with infer schema | with multiline
+    | with delimiter DELIMITER | with encoding ENCODING | with format FORMAT | with options JSON]*"""
 _GRANTEE = "(user USER | team TEAM) [for fabric FABRIC]"
 _SUBJECT = "(job JOB | schedule SCHEDULE)"
 
@@ -57,9 +59,8 @@ FORMS = {
     "alter_table": "alter table TABLE set JSON",
     "drop_table": "drop table [if exists] TABLE with delete",
     "list_tables": "list tables [in schema SCHEMA]",
-    "save_url": """save url (URL | PARAMETER) as table TABLE [with replace | with header
-    | with infer schema | with multiline | with delimiter DELIMITER | with encoding ENCODING
-    | with format FORMAT | with options JSON]*""",
+    "save_url": f"save url (URL | PARAMETER) as table TABLE {_SAVING}",
+    "save_files": f"save files PATH from data source SOURCE as table TABLE {_SAVING}",
     "grant": f"grant {_GRANT} to {_GRANTEE}",
     "revoke": f"revoke {_GRANT} from {_GRANTEE}",
 }

@@ -84,10 +84,11 @@ def _statement(source: Source, at: int, place: tuple[str, int, int]) -> Command 
         keywords = tuple(piece.symbol for piece in pieces if piece.symbol.islower())
         command = Command(*place, source.text[at : last.at].rstrip(), last.at, action, keywords, {})
         slots = {piece.symbol: piece for piece in pieces if piece.symbol.isupper()}
-        if action == "save_url":
+        is_load = action in ("save_url", "save_files")
+        if is_load:
             command.slots["READING"] = _reading(source, command, slots)
         for piece in pieces:
-            if piece.symbol.isupper() and (action, piece.symbol) != ("save_url", "JSON"):
+            if piece.symbol.isupper() and not (is_load and piece.symbol == "JSON"):
                 command.slots[_slot_name(piece, pieces)] = _value(source, command, piece)
         return command
     tokens, comments, end = plain_sql.read_sql(source, at)
