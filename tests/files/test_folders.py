@@ -133,6 +133,7 @@ REFUSED = {
         {"a": columnar("orc", {"n": [1]}), "b": columnar("orc", {"n": ["1"]})},
         {},
     ),
+    "its last block has no end": ({"a": avro({"n": "int"}, [{"n": 1}])[:-1]}, {}),
     "type union": ({"a": avro({"n": ["int", "string"]}, [])}, {}),
     "option seperator will not do": ({"a.csv": "a\n"}, {"options": {"seperator": ";"}}),
     "holds no data yet": ({"_SUCCESS": ""}, {}),

@@ -5,10 +5,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hub.agent.files import json_table
+from hub.agent.files.copying import Copy
 from hub.agent.files.json_table import JsonTable, Records
 from hub.runtime.job import Failed
 from hub.workflows.reading import Reading
 from tests.support.files import in_memory
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_json_is_known_by_its_beginning(encoding):
+    assert in_memory(' [\n {"a": 1}]'.encode(encoding)).format() == "json"
+
+
+def test_a_copy_names_a_blank_key_and_takes_aliases(tmp_path):
+    copy = Copy([in_memory('{"a.b": 1, "": 2}')], Reading(aliases={"a.b": "ab"}), tmp_path)
+    assert copy.names == ["ab", "_c1"]
 
 
 def test_every_value_decides_its_fields_type():

@@ -33,7 +33,7 @@ class Copy:
             self._data = types.StructType()
             for name, typed in zip(table.names, table.columns, strict=True):
                 self._data.add(name, spark_types.parsed(typed.type))
-            self._names, self._types = (
+            self.names, self._types = (
                 table.names,
                 {table.names[n]: to for n, to in table.chosen_types.items()},
             )
@@ -47,14 +47,15 @@ class Copy:
             schema = spark_types.schema_of(copies, self._kind)
         taken = {key.name.lower() for key in self._keys}
         self._data = types.StructType([field for field in schema if field.name.lower() not in taken])
-        self._names = names.aliased(self._data.names, self._data.names, reading.aliases, list(taken))
+        own = [name or f"_c{place}" for place, name in enumerate(self._data.names)]
+        self.names = names.aliased(self._data.names, own, reading.aliases, list(taken))
         self._types = reading.types
 
     def rows(self, spark: SparkSession, place: str) -> DataFrame:
         """`place` is where the folder is now."""
         reader = spark.read.format(PROVIDERS[self._kind]).option("mode", "FAILFAST")
         rows = reader.schema(types.StructType([*self._data, *self._keys])).load(place)
-        rows = rows.toDF(*self._names, *(key.name for key in self._keys))
+        rows = rows.toDF(*self.names, *(key.name for key in self._keys))
         wanted = spark_types.with_types(rows.schema, self._types)
         for had, field in zip(rows.schema, wanted, strict=True):
             if had.dataType != field.dataType:

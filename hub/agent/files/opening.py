@@ -60,7 +60,8 @@ class File:
     def format(self) -> Format:
         with self.open() as content:
             head = content.read(1024)
-        text = head.removeprefix(codecs.BOM_UTF8).lstrip().lower()
+        # Without a byte-order mark and NULs, the first characters are the same in any encoding.
+        text = head.lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16).replace(b"\0", b"").lstrip().lower()
         if text.startswith((b"<!doctype html", b"<html")):
             raise Failed(f"{self.name} is a web page. Give the address of the data file itself.")
         if head.startswith(b"PK\x03\x04"):

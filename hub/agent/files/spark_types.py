@@ -1,6 +1,7 @@
 """Spark's types for what Parquet, ORC and Avro files say of themselves, with no Spark running."""
 
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import IO, Any
@@ -55,6 +56,7 @@ _AVRO = {
     **dict.fromkeys(("timestamp-millis", "timestamp-micros"), "timestamp"),
     **dict.fromkeys(("local-timestamp-millis", "local-timestamp-micros"), "timestamp_ntz"),
 }
+_AVRO_MARKER = 16
 _SPARKS_OWN = b"org.apache.spark.sql.parquet.row.metadata"
 
 
@@ -101,7 +103,7 @@ def _own_schema(file: File, kind: Format) -> Any:
     with file.open_raw() as content:
         try:
             if kind == "avro":
-                return _from_avro(fastavro.reader(content).writer_schema, {})
+                return _of_avro(content)
             if kind == "orc":
                 return _from_arrow(pyarrow.struct(orc.ORCFile(content).schema), is_instant=True)
             return _of_parquet(content)
@@ -110,6 +112,17 @@ def _own_schema(file: File, kind: Format) -> Any:
         except (ValueError, OSError, EOFError) as error:
             problem = f"{file.name} is cut short, or is not {kind}: {error}"
             raise Failed(f"{problem.rstrip('.')}. Get a whole copy, or set the option format.") from None
+
+
+def _of_avro(content: IO[bytes]) -> types.DataType:
+    """The marker that ends its header ends each block too."""
+    schema = fastavro.reader(content).writer_schema
+    content.seek(-_AVRO_MARKER, os.SEEK_CUR)
+    marker = content.read(_AVRO_MARKER)
+    content.seek(-_AVRO_MARKER, os.SEEK_END)
+    if content.read() != marker:
+        raise EOFError("its last block has no end")
+    return _from_avro(schema, {})
 
 
 def _of_parquet(content: IO[bytes]) -> types.DataType:
