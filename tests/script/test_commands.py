@@ -125,6 +125,17 @@ def test_each_change_to_a_job_is_a_commit_of_its_user(run, project, admin):
     assert run("drop job outer; drop job inner; drop job if exists inner; list jobs") == []
 
 
+def test_a_change_says_when_the_fabric_will_not_run_it_yet(run, admin, project, fabric):
+    run('create job {"name": "j"};' + sql_task("j", "a"))
+    admin(
+        "mutation($p: String!, $f: String!) { deploy(project: $p, fabric: $f) { commit } }",
+        p=project.name,
+        f=fabric.name,
+    )
+    run(sql_task("j", "b"))
+    assert ["pinned" in line for line in run.said] == [False, False, True]
+
+
 def test_edits_at_the_same_time_lose_nothing(admin, fabric, project):
     def attempt(text):
         try:

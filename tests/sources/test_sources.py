@@ -177,7 +177,8 @@ def test_work_goes_to_an_agent_that_reaches_all_its_sources(hub, place, project)
             "workflows/w/steps/s.sql": f"SELECT id FROM {db}.c",
         }
     )
-    for code in ('workflow = "w"', f"python = 'spark.table(\"{db}.b\")'"):
+    script = f"script = 'use schema {db}; list jobs; SELECT * FROM b'"
+    for code in ('workflow = "w"', f"python = 'spark.table(\"{db}.b\")'", script):
         run = start(hub.admin, save_job(project, f"only\n{code}"), place.fabric)
         while "data sources" not in (run_of(hub.admin, run)["waiting"] or ""):
             assert near.claim(wait=0.1) is None

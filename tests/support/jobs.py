@@ -16,7 +16,8 @@ def job_text(*tasks, head=""):
     blocks = [head]
     for name, _, rest in (task.partition("\n") for task in tasks):
         has_code = any(
-            f"\n{key} =" in f"\n{rest}" for key in ("workflow", "sql", "python", "scala", "file", "job")
+            f"\n{key} =" in f"\n{rest}"
+            for key in ("workflow", "sql", "python", "scala", "script", "file", "job")
         )
         blocks.append(f'[[tasks]]\nname = "{name}"\n{rest}\n' + ("" if has_code else 'sql = "SELECT 1"'))
     return "\n".join(blocks) + "\n"
