@@ -48,6 +48,8 @@ def test_a_failure_names_its_cause_and_keeps_the_spark_but_not_the_session(worke
     before = worker.sql(f"CREATE TEMP VIEW gone AS SELECT 1; {APPLICATION}")
     with pytest.raises(Refusal, match=r"line 2 failed.*TABLE_OR_VIEW_NOT_FOUND.*gone"):
         worker.sql("SELECT 1;\nSELECT * FROM gone")
+    with pytest.raises(Refusal, match=r"line 1 failed.*too few"):
+        worker.sql("SELECT assert_true(count(*) > 5, 'too few') FROM range(3); SELECT 1")
     assert worker.sql(APPLICATION) == before
 
 

@@ -16,6 +16,7 @@ from hub.runtime.task import Task
 from hub.workflows.instructions import LARGEST_ASK
 from hub.workflows.queries import MOST_ROWS, TOO_LARGE, QueryDetails
 
+_ROWS_COMPUTED = 20
 _PAGE_SIZE = 2**19
 _LARGEST_ROW = LARGEST_ASK // 2
 
@@ -37,7 +38,9 @@ def run(spark: SparkSession, task: Task) -> dict[str, Any]:
             if number == len(statements):
                 return _deliver(result, details.max_rows)
             if result.columns:
-                result.isEmpty()  # A check such as assert_true fails only when it is computed.
+                json_rows(
+                    result, _ROWS_COMPUTED
+                )  # A check such as assert_true fails only when it is computed.
     raise AssertionError
 
 
