@@ -38,7 +38,8 @@ def _statements(plan: Plan, dialect: Dialect, program: Program) -> Iterator[str]
     for output in plan.outputs:
         work, table = program.steps[output.step], dialect.own_name(*output.dataset.split("."))
         for check in statements.checks(dialect, work, output):
-            yield f"-- This divides by zero if {check.complaint.format('some')}."
+            amount = "some" if check.fails_below is None else "too few"
+            yield f"-- This divides by zero if {check.complaint.format(amount)}."
             test = "> 0" if check.fails_below is None else f"< {check.fails_below}"
             yield dialect.spell("assert", f"({check.query}) {test}")
         yield dialect.spell("new table", table, statements.definitions(dialect, work.fields))
