@@ -36,6 +36,7 @@ SAVED = {
     "semicolons": SEMICOLONS,
     "tabs": CLEAN.replace(",", "\t"),
     "spaces after commas": CLEAN.replace(",", ", "),
+    "spaces after most commas": CLEAN.replace(",", ", ").replace(" 01234", '"01234"'),
     "backslashes": CLEAN.replace('""b""', '\\"b\\"'),
     "title": "Report\n" + CLEAN,
     "title with a comma": "Report, 2024\n" + CLEAN,

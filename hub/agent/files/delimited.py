@@ -50,9 +50,9 @@ class Delimited:
         self._has_odd_end = False
         self.delimiter, self.escape = self._sniff(database, folder / "sample.csv")
         split = [line for line in islice(self._lines(), _LONGEST_TITLE) if self.delimiter in line][:2]
-        self._is_spaced = bool(split) and all(
-            line.count(self.delimiter) == line.count(f"{self.delimiter} ") for line in split
-        )
+        spaced = [line.count(f"{self.delimiter} ") / line.count(self.delimiter) for line in split]
+        # Some leave the space out before a quoted or empty value.
+        self._is_spaced = spaced[:1] == [1] and spaced[-1] >= 0.5
         head = list(islice((row for row in self._records() if _reach(row[1])), _SAMPLE_ROWS))
         if not head:
             raise Failed(f"{file.name} is empty. Give a file that has a header or rows.")
