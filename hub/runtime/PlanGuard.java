@@ -19,6 +19,8 @@ import scala.Product;
 import scala.collection.Seq;
 
 public class PlanGuard implements InvocationHandler {
+    private static final Pattern PLACING = Pattern.compile("(?im)^(location$|path$|option\\.)");
+
     private final Set nodes, functions, formats;
     private final Object parser;
     private final SQLConf settings;
@@ -118,7 +120,7 @@ public class PlanGuard implements InvocationHandler {
             throw refusal("A stream");
         } else if (field.equals("properties")) {
             String names = ((scala.collection.Map) value).keys().mkString("\n");
-            if (Pattern.compile("(?im)^(location$|path$|option\\.)").matcher(names).find()) throw refusal("A LOCATION or option");
+            if (PLACING.matcher(names).find()) throw refusal("A LOCATION or option");
         }
     }
 

@@ -78,8 +78,8 @@ public class WriteGuard extends SparkStrategy {
         if (thing instanceof CatalogTable) return nameOf(((CatalogTable) thing).identifier());
         if (thing instanceof TableIdentifier) {
             TableIdentifier table = (TableIdentifier) thing;
-            Object database = table.database().isEmpty() ? (Object) session.catalog().currentDatabase() : table.database().get();
-            return database + "." + table.table();
+            if (table.database().isEmpty()) return session.catalog().currentDatabase() + "." + table.table();
+            return table.database().get() + "." + table.table();
         }
         if (thing instanceof ResolvedTable || thing instanceof ResolvedIdentifier) {
             return nameIn(((Product) thing).productElement(0), ((Product) thing).productElement(1));
