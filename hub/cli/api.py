@@ -13,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from hub.errors import HubError, Invalid, NotFound, quoted
+from hub.workflows.json_objects import without_repeats
 
 Limit = Annotated[int | None, typer.Option(min=1, help="Show at most this many.")]
 _KINDS = ("dataset", "schema", "project", "fabric", "user", "team", "secret", "report", "term", "data_source")
@@ -93,7 +94,7 @@ def read_text(source: str) -> str:
 
 def read_json(source: str) -> Any:
     try:
-        value = json.loads(read_text(source), object_pairs_hook=_without_repeats, parse_float=exact_float)
+        value = json.loads(read_text(source), object_pairs_hook=without_repeats, parse_float=exact_float)
         json.dumps(value, allow_nan=False)
     except (ValueError, RecursionError) as error:
         raise Invalid(
@@ -120,13 +121,3 @@ def moment(text: str) -> str:
 
 def time_option(help_text: str) -> Any:
     return typer.Option(parser=moment, metavar="TIME", help=help_text)
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """JSON parsers would silently keep the last."""
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {quoted(key)} is there twice")
-        found[key] = value
-    return found

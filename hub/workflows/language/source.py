@@ -7,6 +7,7 @@ from typing import Any
 
 from hub.errors import quoted
 from hub.workflows.faults import Fault
+from hub.workflows.json_objects import without_repeats
 
 _GAP = re.compile(r"(?:\s+|(?://|--)[^\n]*)*+")
 _WORD = re.compile(r"\w+|\S")
@@ -110,7 +111,7 @@ class Source:
             if depth:
                 raise self.fault(at, "expected } to close this object.", Unfinished)
         try:
-            document = json.loads("".join(pieces), object_pairs_hook=_without_repeats)
+            document = json.loads("".join(pieces), object_pairs_hook=without_repeats)
             json.dumps(document, allow_nan=False, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
             cause = error.msg.replace("Expecting", "expected").removesuffix(" at").removesuffix(" starting")
@@ -123,12 +124,3 @@ class Source:
         """Where an object that is known to have that key spells it."""
         found = re.compile(rf'"{re.escape(key)}"\s*:').search(self.text, at)
         return found.start() if found else None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise ValueError(f"the key {quoted(key)} is there twice")
-        found[key] = value
-    return found
