@@ -43,7 +43,7 @@ def split(script: str) -> list[Statement]:
 
 def end_of(words: list[str], first: int) -> int:
     """The place of the semicolon that ends the statement, or the number of words."""
-    is_block = words[first] == "BEGIN" or words[first + 1 : first + 3] == [":", "BEGIN"]
+    is_block = words[first] == "BEGIN" or has_label(words, first)
     depth, previous, in_handler = 0, ";", False
     for place in range(first, len(words)):
         word, following = words[place], "".join(words[place + 1 : place + 2])
@@ -56,6 +56,11 @@ def end_of(words: list[str], first: int) -> int:
         in_handler = (previous, word) == ("HANDLER", "FOR") or (in_handler and word not in (";", "BEGIN"))
         previous = word
     return len(words)
+
+
+def has_label(words: list[str], first: int) -> bool:
+    """As in `outer: BEGIN`. In `SELECT :begin`, the colon is a parameter's."""
+    return words[first + 1 : first + 3] == [":", "BEGIN"] and words[first] not in ("SELECT", "VALUES")
 
 
 def tokens_of(script: str, position: int = 0) -> Iterator[re.Match[str]]:

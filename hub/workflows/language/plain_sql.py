@@ -2,7 +2,7 @@
 
 import re
 
-from hub.runtime.statements import end_of, tokens_of
+from hub.runtime.statements import end_of, has_label, tokens_of
 from hub.workflows.language.matching import Matcher
 from hub.workflows.language.source import Source, Unfinished
 
@@ -96,7 +96,7 @@ def check(source: Source, tokens: list[Token], end: int, tried: Matcher | None) 
     """`tried` has failed to read it as a command. It is None where there are no commands."""
     words = [token[0].upper() for token in tokens] + [""]
     places = [token.start() for token in tokens] + [end]
-    if words[1] == ":":
+    if has_label(words, 0):
         words, places = words[2:], places[2:]
     for known, word, at in zip((FIRST_WORDS, _SECOND_WORDS.get(words[0])), words, places, strict=False):
         if known and word not in known:
