@@ -67,6 +67,8 @@ class RemoteEngine:
         origin = "Url" if load.url else "Files"
         mutation = f"mutation($input: Save{origin}Input!) {{ save{origin}(input: $input) {{ id }} }}"
         saved = errands.run(self.client, mutation, input=given)["answer"]
+        for note in saved["notes"]:
+            self.say(note)
         self.say(f"Saved {saved['table']}: {saved['rowCount']} rows")
 
     def _run(self, text: str, after: str = "", **more: Any) -> dict[str, Any]:

@@ -85,6 +85,9 @@ REFUSED = {
     "every row long": ("a,b\n1,x,2\n2,y,3\n", {}, "line 2: the row is ragged"),
     "shifted into an empty cell": ("a,b,c\n1,x,\n2,Doe, J,\n3,y,\n", {}, "line 3: the row is ragged"),
     "late short row": (MANY + "1\n", {}, "line 15002: the row is ragged"),
+    "wide title": ("Sales for,2024\nid,name\n1,a\n", {}, "line 2: this may be the header.* skip to 1"),
+    "wide title, set apart": ("Sales,Q1\nBy:,Ann\n,\nid,name\n1,a\n", {}, "line 4: this may be the header"),
+    "title of one column": ("Sales\n\nzip\n01234\n", {}, "line 3: this may be the header"),
     "open quote": ('a,b\n1,2\n3,"x\n4,5\n', {}, "line 3: a quoted value is not closed"),
     "stray quote": ('a,b\n1,"5" pipe"\n', {}, "line 2: .*stray quote"),
     "date": ("a,b\n1,01/02/2024\n", {}, "line 2: '01/02/2024' in the column b is ambiguous.*dateOrder"),
@@ -173,6 +176,12 @@ def test_a_late_odd_value_keeps_its_column_text_and_is_named(capsys):
     assert types == {"id": "string", "v": "string"}
     assert (len(rows), rows[0], rows[-1]) == (15_001, ("1000000001", "2024-01-15"), ("007", 'soon, "maybe"'))
     assert "line 15002: the column v is kept as text" in capsys.readouterr().out
+
+
+def test_a_row_of_text_among_values_is_not_taken_for_the_header():
+    assert read("name,2024\nann,absent\nbob,1\n")[1] == [("ann", "absent"), ("bob", "1")]
+    assert len(read("name,score\nann,1\n\nbob,absent\ncy,3\n")[1]) == 3
+    assert read("v\n\nn/a\n1\n", skip=0)[1] == [("n/a",), ("1",)]
 
 
 def test_a_row_with_many_commas_does_not_change_the_delimiter():

@@ -104,12 +104,13 @@ def test_one_script_joins_a_database_and_a_folder_into_a_monitored_job(
 
 
 def test_save_url_replaces_only_when_told_and_a_drop_with_delete_takes_the_files(run, site, tmp_path):
-    (tmp_path / "b.txt").write_text("a|b\nZürich|1,5\n", encoding="latin-1")
+    (tmp_path / "b.txt").write_text("Report\na|b\nZürich|1,5\n", encoding="latin-1")
     run(f'save url "{site}/${{day}}.csv" as table t with header')
     other = f'save url "{site}/b.txt" as table t with header with delimiter "|" with encoding "latin-1"'
     with pytest.raises(HubError, match="already exists"):
         run(other)
     assert run(f"{other} with replace; TABLE t") == [{"a": "Zürich", "b": "1,5"}]
+    assert f"{site}/b.txt: the table begins on line 2" in run.said
     assert run("drop table t with delete; drop table if exists t with delete; list tables") == []
 
 

@@ -21,6 +21,8 @@ from hub.runtime.task import Task
 from hub.workflows.data_sources import Source
 from hub.workflows.reading import Load
 
+_MOST_NOTES = 100
+
 
 def run(spark: SparkSession, task: Task) -> dict[str, Any]:
     return save(spark, Load.model_validate(task.details))
@@ -53,7 +55,7 @@ def save(spark: SparkSession, load: Load) -> dict[str, Any]:
         publication.switch()
     print(f"Saved {table}: {count} rows", flush=True)
     columns = [{"name": field.name, "type": field.dataType.simpleString()} for field in rows.schema]
-    return {"table": table, "rowCount": count, "columns": columns}
+    return {"table": table, "rowCount": count, "columns": columns, "notes": copy.notes[:_MOST_NOTES]}
 
 
 def _files(load: Load, scratch: Path) -> list[File]:

@@ -24,12 +24,13 @@ class Copy:
         self.folder, self._reading = scratch / "copy", reading
         self._kind = folders.format_of(files, reading.format)
         self._keys = folders.partition_keys(files)
+        self.notes: list[str] = []
         targets = [self._target(number, file) for number, file in enumerate(files)]
         if self._kind == "delimited":
             table = TextTable(files, reading, scratch)
             for number, target in enumerate(targets):
                 table.write(number, target)
-            self._kind = "parquet"
+            self._kind, self.notes = "parquet", table.notes
             self._data = types.StructType()
             for name, typed in zip(table.names, table.columns, strict=True):
                 self._data.add(name, spark_types.parsed(typed.type))

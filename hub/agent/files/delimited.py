@@ -61,6 +61,12 @@ class Delimited:
         may_have_title = reading.skip is None and reading.header is not False
         head = head[_title_rows(head) if may_have_title else 0 :]
         self.first_line, first = head[0]
+        if may_have_title and (line := _later_header(head)):
+            raise file.fault(
+                line,
+                f"this may be the header, below a title as wide as the table. If so, set the option skip to "
+                f"{line - 1}. If it is a row like any other, set skip to {self.first_line - 1}.",
+            )
         if reading.skip or self.first_line > 1:
             self.untidy["lines above its table"] = 1
         self.has_header = (
@@ -171,11 +177,35 @@ def _title_rows(head: list[Row]) -> int:
     place = next((n for n, (_, cells) in enumerate(head[:_LONGEST_TITLE]) if _reach(cells) >= usual), 0)
     if not place:
         return 0
-    (line, header), (line_above, above) = head[place], head[place - 1]
+    header, above = head[place][1], head[place - 1][1]
     is_phrase = all(_reach(cells) == 1 for _, cells in head[:place]) and (len(above) != 2 or len(header) > 2)
     heads_values = not _has_values(header) and any(_has_values(cells) for _, cells in head[place + 1 :])
-    is_set_apart = line > line_above + 1
+    is_set_apart = _has_gap(head, place)
     return place if (is_phrase or heads_values or is_set_apart) and not _has_values(header[:1]) else 0
+
+
+def _later_header(head: list[Row]) -> int | None:
+    """The line of a row of names above a column's first value, where an empty row or a value in the first
+    row suggests a title. It could be data too, so nothing is dropped for it."""
+    rows = [cells for _, cells in head]
+    for place in range(1, min(len(head) - 1, _LONGEST_TITLE)):
+        (line, cells), above, below = head[place], rows[:place], rows[place + 1 :]
+        if _has_values(cells) or len({cell.strip() for cell in cells} - {""}) < len(cells):
+            continue
+        is_set_apart = _has_gap(head, place) and not _has_gap(head, place + 1)
+        if (is_set_apart or (place == 1 and _has_values(rows[0]))) and any(
+            all(_has_values(row[n : n + 1]) for row in below)
+            and not any(_has_values(row[n : n + 1]) for row in above)
+            for n in range(len(cells))
+        ):
+            return line
+    return None
+
+
+def _has_gap(head: list[Row], place: int) -> bool:
+    """Whether an empty row lies just above that one."""
+    line, cells = head[place - 1]
+    return head[place][0] > line + "".join(cells).count("\n") + 1
 
 
 def _reach(cells: list[str]) -> int:

@@ -45,10 +45,15 @@ class TextTable:
         self.columns = [Typed("string", f"nullif(c{n}, '')") for n in range(len(self.names))]
         # By the column's place.
         self.chosen_types = {self._place_of(name): kind for name, kind in reading.types.items()}
+        # What was decided that the user may not expect.
+        self.notes = [
+            f"{part.file.name}: the table begins on line {part.first_line}"
+            for part in self.parts
+            if part.first_line > 1
+        ]
         self._infer_types(reading)
-        for part in self.parts:
-            if part.first_line > 1:
-                print(f"{part.file.name}: the table begins on line {part.first_line}", flush=True)
+        for note in self.notes:
+            print(note, flush=True)
 
     def write(self, number: int, target: Path) -> None:
         """One of the files, as Parquet."""
@@ -95,7 +100,7 @@ class TextTable:
             self.columns[place] = column.typed(reading, usual, has_commas)
             if self.columns[place] == column.text and (odd := column.odd_value()):
                 note = f"the column {self.names[place]} is kept as text because of {quoted(odd[1])}"
-                print(self._fault(odd[0], note), flush=True)
+                self.notes.append(str(self._fault(odd[0], note)))
 
     def _keep_cells(self, number: int, part: Delimited) -> None:
         width = len(part.fields)
