@@ -2,8 +2,8 @@
 
 import json
 import tomllib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from hub.errors import AlreadyExists, Invalid, NotFound, quoted
@@ -85,7 +85,26 @@ def drop_job(context: Context, command: Command) -> None:
                 if any((task.job or "").lower() == name.lower() for task in tasks):
                     raise Invalid(f"The job {other} runs {name}. Drop that task first.")
 
-    job_files.commit(context, job, f"Drop the job {name}", edit)
+    with _dropping_schedules(context, job):
+        job_files.commit(context, job, f"Drop the job {name}", edit)
+
+
+@contextmanager
+def _dropping_schedules(context: Context, job: str) -> Iterator[None]:
+    """Left alone, they would come back with the next job of that name. They stay if the block fails."""
+    project = context.require("Project", job.partition("/")[0], "upstream { url } deployments { __typename }")
+    may_still_run = project["upstream"] or project["deployments"]
+    has_none = may_still_run or not context.find("Job", job)
+    found = [] if has_none else list(context.each("schedules", "id name", ("Job", job)))
+    mutation = "mutation($id: ID!) {{ {}Entity(entity: $id) {{ id }} }}"
+    with ExitStack() as undoing:
+        for schedule in found:
+            context.ask(mutation.format("delete"), id=schedule["id"])
+            undoing.callback(context.ask, mutation.format("undelete"), id=schedule["id"])
+        yield
+        undoing.pop_all()
+    for schedule in found:
+        context.say(f"Dropped its schedule {schedule['name']}.")
 
 
 def list_jobs(context: Context, command: Command) -> Rows:

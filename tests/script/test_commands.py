@@ -106,7 +106,11 @@ def test_each_change_to_a_job_is_a_commit_of_its_user(run, project, admin):
     tasks = [(one["task"], one["kind"], one["after"]) for one in run("describe job outer")]
     assert tasks == [("s", "script", []), ("p", "python", ["s"]), ("n", "job", ["p"])]
     assert run.column("list jobs", "description") == [None, "d"]
-    before = project.files()
+    before, nightly = (
+        project.files(),
+        'create schedule {"name": "n", "expression": "0 3 * * *"} for job inner',
+    )
+    run(nightly)
     refusals = {
         'create job {"name": "OUTER"}': "exists",
         sql_task("outer", "p"): "has a task 'p'",
@@ -122,7 +126,10 @@ def test_each_change_to_a_job_is_a_commit_of_its_user(run, project, admin):
         with pytest.raises((AlreadyExists, Invalid, NotFound), match=words):
             run(text)
     assert project.files() == before
+    assert run.column("list schedules for job inner", "paused") == [False]
     assert run("drop job outer; drop job inner; drop job if exists inner; list jobs") == []
+    assert run('create job {"name": "inner"}; list schedules for job inner') == []
+    run(nightly)
 
 
 def test_a_change_says_when_the_fabric_will_not_run_it_yet(run, admin, project, fabric):
