@@ -20,6 +20,7 @@ from hub.settings import Settings
 from hub.workflows.language.forms import FORMS
 
 _OWN_WORDS = re.compile(r"\s*(?:(exit|quit)|help\b([\w ]*));?\s*", re.IGNORECASE)
+_MORE_OF_THE_SAME = re.compile(r"\[, [^]]*]+")
 # A word for a credential before a value, a token of the hub's, or a URL that may carry one.
 _MAY_HOLD_A_SECRET = re.compile(
     r"""(?:pass(?:word|wd|phrase)?|pwd|token|credentials?|(?:secret|access|api|account|private)[\W_]?key
@@ -103,5 +104,5 @@ def _keys() -> KeyBindings:
 def _help(words: list[str]) -> None:
     for form in FORMS.values():
         if all(word in form for word in words):
-            print(form)
+            print(_MORE_OF_THE_SAME.sub("[, ...]", form))
     progress("Anything else is Spark SQL. `help WORD` lists only the commands with that word.")

@@ -76,7 +76,7 @@ def register_tables(context: Context, command: Command) -> Rows:
     outcomes = errands.run(context.client, mutation, input=given)["answer"]
     if failures := [f"{one['from']}: {one['error']}" for one in outcomes if one["error"]]:
         count = f"{len(failures)} of {len(outcomes)} tables"
-        raise RunFailed(f"{count} could not be registered, and any others are. {' '.join(failures[:10])}")
+        raise RunFailed("\n  ".join([f"{count} could not be registered, and any others are.", *failures]))
     return Rows.of("table from outcome", outcomes)
 
 

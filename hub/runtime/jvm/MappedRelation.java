@@ -39,14 +39,16 @@ public class MappedRelation extends BaseRelation implements PrunedFilteredScan, 
         }
         for (int n = 0; n < wanted.length; n++) {
             String suffix = table.of(wanted[n], "suffix");
-            String value = suffix.isEmpty() ? names[n] : names[n] + " || '" + suffix + "'";
+            // By its own name, which Spark shows when a value cannot be cast.
+            String name = "`" + wanted[n].replace("`", "``") + "`";
+            String value = suffix.isEmpty() ? name : name + " || '" + suffix + "'";
             casts[n] = "CAST(" + value + " AS " + schema.apply(wanted[n]).dataType().sql() + ")";
         }
         String query = "SELECT " + String.join(", ", (Iterable) selected) + " FROM " + table.get("quoted")
             + new Conditions(table).where(filters);
         Dataset rows = context.read().format("jdbc").options(table.options())
             .option("dbtable", "(" + query + ") weft").load();
-        return rows.toDF(names).selectExpr(casts).queryExecution().toRdd();
+        return rows.toDF(wanted.length == 0 ? names : wanted).selectExpr(casts).queryExecution().toRdd();
     }
 
     public void insert(Dataset rows, boolean overwrite) {
