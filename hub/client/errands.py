@@ -1,15 +1,17 @@
 """Sends an errand and waits for it."""
 
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from hub.client.connection import PAGE_INFO, Client
-from hub.errors import HubError, Invalid, NotFound, from_code
+from hub.errors import HubError, Invalid, NotFound, Unavailable, from_code
 
 _WAIT_SECONDS = 10
+_RETRIES = 60
 _ROWS = f"rows(first: 1000, after: $after) {{ nodes {PAGE_INFO} }}"
 _FIELDS = "id status error errorCode answer columns { name type } isTruncated"
 _WAIT = f"""query($id: ID!, $after: String) {{
@@ -30,12 +32,24 @@ def run(client: Client, mutation: str, /, **variables: Any) -> dict[str, Any]:
 
 def wait_for(client: Client, errand_id: str) -> dict[str, Any]:
     """Its failure is raised as the HubError of its code."""
-    while errand := client.execute(_WAIT, id=errand_id)["errand"]:
+    while errand := _look_at(client, errand_id):
         if errand["status"] == "SUCCEEDED":
             return dict(errand)
         if errand["error"]:
             raise from_code(errand["errorCode"], errand["error"])
     raise NotFound(f"There is no errand {errand_id} of yours. One is kept for a day after it ends.")
+
+
+def _look_at(client: Client, errand_id: str) -> Any:
+    """An errand outlasts a restart of the hub. Whoever took it for failed might send its INSERT again."""
+    for _ in range(_RETRIES):
+        with suppress(Unavailable):
+            return client.execute(_WAIT, id=errand_id)["errand"]
+        time.sleep(1)
+    raise Unavailable(
+        f"No hub answers at {client.url} any more, and the errand {errand_id} may still run. "
+        f"Before you send it again, see `weft errand show {errand_id}`."
+    )
 
 
 def run_sql(client: Client, fabric: str, sql: str, **more: Any) -> dict[str, Any]:

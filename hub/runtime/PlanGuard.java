@@ -139,7 +139,7 @@ public class PlanGuard implements InvocationHandler {
     }
 
     private void checkFunction(String name, Seq arguments) {
-        if (!functions.contains(lower(name))) throw refusal("The function " + name);
+        if (!functions.contains(lower(name))) throw refusal("The function " + name + " is misspelt, or");
         // A schema in JSON may name a class, or hold a pickle that PySpark would load.
         if (lower(name).matches("from_(json|csv)") && arguments.size() > 1 && !isDdl(arguments.apply(1))) {
             throw refusal("A schema for " + name + " that is not written as 'a INT, b STRING'");

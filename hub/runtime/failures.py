@@ -10,6 +10,10 @@ from contextlib import contextmanager
 from hub.runtime.job import Failed
 
 _LONGEST_ERROR = 1500
+_MORE_MEMORY = (
+    "\nFetch fewer rows, or store them with CREATE TABLE ... AS. Or give the cluster more memory, "
+    "as with spark.driver.memory."
+)
 
 
 @contextmanager
@@ -28,7 +32,11 @@ def failing_as(what: str, own_file: str = "") -> Iterator[None]:
         elif lines and error.__cause__:
             message += f"\nCaused by: {type(error.__cause__).__name__}: {error.__cause__}"
         place = f"{own_file}:{lines[-1]}: {type(error).__name__}: " if lines else ""
-        raise Failed(f"{what} failed: {place}{cause_in(message)}") from error
+        cause = cause_in(message)
+        remedy = (
+            _MORE_MEMORY if re.search(r"OutOfMemoryError: Java heap|driver\.maxResultSize", cause) else ""
+        )
+        raise Failed(f"{what} failed: {place}{cause}{remedy}") from error
 
 
 def cause_in(message: str) -> str:
@@ -39,6 +47,8 @@ def cause_in(message: str) -> str:
     first, root = (_before_stack(part) for part in (message, message.rpartition("\nCaused by: ")[2]))
     first = re.sub(r"^An error occurred while calling \S+\n: ", "", first)[:_LONGEST_ERROR]
     root = root[:_LONGEST_ERROR]
+    if first.startswith("java.lang.reflect.") and " " not in first:  # A wrapper with no words of its own.
+        return root
     says_more = "\nCaused by: " in message and root.split(": ", 1)[-1] not in first
     return f"{first} Caused by: {root}" if says_more else first
 

@@ -10,6 +10,8 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql.types import ArrayType, DataType, DecimalType, DoubleType, FloatType, MapType, StructType
 
+from hub.runtime.column_names import distinct_names
+
 # By default Spark leaves out nulls, and cuts times to milliseconds.
 _OPTIONS = """map('ignoreNullFields', 'false', 'timestampFormat', "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
     'timestampNTZFormat', "yyyy-MM-dd'T'HH:mm:ss.SSSSSS")"""
@@ -21,8 +23,15 @@ def json_rows(frame: DataFrame, most: int) -> tuple[int, Iterator[list[Any]]]:
     # Columns may share a name.
     numbered = frame.toDF(*(f"c{number}" for number in range(len(readers))))
     documents = numbered.limit(most).selectExpr(f"to_json(struct(*), {_OPTIONS})").collect()
-    rows = (json.loads(document, parse_float=Decimal).values() for (document,) in documents)
+    decoder = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_as_object)
+    rows = (decoder.decode(document).values() for (document,) in documents)
     return len(documents), ([read(value) for read, value in zip(readers, row)] for row in rows)
+
+
+def _as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(found := dict(pairs)) == len(pairs):
+        return found
+    return dict(zip(distinct_names([name for name, _ in pairs]), (value for _, value in pairs)))
 
 
 def _reader(kind: DataType) -> Callable[[Any], Any]:
@@ -43,7 +52,7 @@ def _reader_of_values(kind: DataType) -> Callable[[Any], Any]:
         read = _reader(kind.valueType)
         return lambda entries: {key: read(value) for key, value in entries.items()}
     if isinstance(kind, StructType):
-        readers = {field.name: _reader(field.dataType) for field in kind}
+        readers = dict(zip(distinct_names(kind.names), (_reader(field.dataType) for field in kind)))
         return lambda fields: {name: readers[name](value) for name, value in fields.items()}
     if kind.typeName() == "variant" or hasattr(kind, "sqlType"):
         return lambda value: json.loads(json.dumps(value, default=float))

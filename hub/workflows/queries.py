@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable
 from decimal import Decimal
-from itertools import count
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
+
+from hub.runtime.column_names import distinct_names
 
 LONGEST_SQL = 2**20
 MOST_ROWS = 1_000_000
@@ -18,6 +19,7 @@ TOO_LARGE = (
 
 
 class QueryDetails(BaseModel):
+    user_name: str
     # Statements that come first, and whose rows nobody wants.
     setup: list[str] = []
     # With this, further rows are left out. Without it, too many are an error.
@@ -35,21 +37,9 @@ class Target(BaseModel):
     table: str
 
 
-def distinct_names(columns: list[dict[str, str]]) -> list[str]:
-    """For an object's keys: a second `id` becomes `id_2`."""
-    taken, names = {column["name"] for column in columns}, dict[str, None]()
-    for column in columns:
-        name = column["name"]
-        if name in names:
-            name = next(new for number in count(2) if (new := f"{name}_{number}") not in taken)
-            taken.add(name)
-        names[name] = None
-    return list(names)
-
-
 def as_json_object(columns: list[dict[str, str]]) -> Callable[[list[Any]], str]:
     """Writes a row as JSON text, in which a decimal column is a number with all its digits."""
-    keys = [json.dumps(name) for name in distinct_names(columns)]
+    keys = [json.dumps(name) for name in distinct_names([column["name"] for column in columns])]
     are_decimals = [column["type"].startswith("decimal") for column in columns]
 
     def pair(key: str, is_decimal: bool, value: Any) -> str:

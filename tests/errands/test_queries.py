@@ -24,6 +24,7 @@ def test_values_of_every_type_arrive_whole(worker):
         "TIMESTAMP_NTZ'2031-04-09 08:00:00.123456'": "2031-04-09T08:00:00.123456",
         "array(1.50BD, NULL)": ["1.50", None],
         "map(1, named_struct('a', 2.5D, 'b', NULL))": {"1": {"a": 2.5, "b": None}},
+        "named_struct('id', 1.5BD, 'id', 'b')": {"id": "1.5", "id_2": "b"},
         "INTERVAL 2 DAYS": "INTERVAL '2' DAY",
         """parse_json('{"a": [1.5]}')""": {"a": [1.5]},
     }
@@ -32,9 +33,9 @@ def test_values_of_every_type_arrive_whole(worker):
 
 def test_statements_run_in_order_with_parameters_and_a_database(worker, admin):
     db = worker.new_database()
-    script = "CREATE TABLE t AS SELECT * FROM earlier; INSERT INTO t VALUES (:n); SELECT * FROM t ORDER BY n;"
+    script = "CREATE TABLE t AS SELECT * FROM earlier; INSERT INTO t VALUES (:n); TABLE t ORDER BY n LIMIT int(:m);"
     setup = ["CREATE TEMP VIEW earlier AS SELECT 1L AS n"]
-    assert worker.sql(script, database=db, parameters={"n": 7}, setup=setup) == [[1], [7]]
+    assert worker.sql(script, database=db, parameters={"n": 7, "m": "2"}, setup=setup) == [[1], [7]]
     made = admin(
         "query($f: String!, $n: String!) { physicalDataset(fabric: $f, name: $n) { hiveMetastore { format location } } }",
         f=worker.fabric.name,

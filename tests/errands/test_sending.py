@@ -5,10 +5,13 @@ import io
 import json
 import os
 import socket
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
+from hub.client import Client, errands
+from hub.errors import RunFailed, Unavailable
 from tests.support.access import revoke, user_with
 from tests.support.hive import Fabric
 from tests.support.hubs import Api, Refusal
@@ -180,3 +183,22 @@ def test_limits_are_refused_at_once(hub, fabric):
         send_sql(user, fabric, "SELECT 1")
     cancel(user, sent[0])
     assert send_sql(user, fabric, "SELECT 1")
+
+
+def test_waiting_outlasts_a_silent_hub_and_then_names_the_errand(hub, fabric, agent, admin, monkeypatch):
+    errand_id = send_sql(admin, fabric, "SELECT 1")
+    admin("mutation($id: ID!) { cancelErrand(errand: $id) { id } }", id=errand_id)
+    with Client(hub.url, admin.token) as client:
+        silences, execute = [None] * 61, client.execute
+
+        def after_silence(*arguments, **variables):
+            if silences:
+                raise Unavailable(str(silences.pop()))
+            return execute(*arguments, **variables)
+
+        monkeypatch.setattr(client, "execute", after_silence)
+        monkeypatch.setattr(errands, "time", SimpleNamespace(sleep=lambda _: None))
+        with pytest.raises(Unavailable, match=f"the errand {errand_id} may still run"):
+            errands.wait_for(client, errand_id)
+        with pytest.raises(RunFailed, match=r"(?i)cancel"):
+            errands.wait_for(client, errand_id)

@@ -152,6 +152,7 @@ def test_what_reaches_past_the_grants_is_refused(session, tmp_path):
         assert cause in refusal_of(session, text.format(marker=marker)), text
     assert "path" in refusal_of(session, "SELECT * FROM IDENTIFIER(:name)", name=f"text.`{marker}`")
     assert marker.read_text() == "untouched"
+    assert "The function uper is misspelt, or is only for" in refusal_of(session, "SELECT uper('a')")
 
 
 def test_no_nesting_hides_a_function_or_a_path(session):

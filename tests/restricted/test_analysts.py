@@ -64,6 +64,7 @@ def test_an_analyst_does_ordinary_work(scene):
         TABLE everything UNION ALL SELECT n, p FROM {scene.mine}.old ORDER BY n"""
     )
     assert rows == [[1, "a"], [2, "../../up"], [3, "a"], [4, "b"], [5, "c"]]
+    assert scene.sql("SELECT current_user()") == [[scene.analyst.name]]
     kept = scene.warehouse / f"{scene.mine}.db/kept"
     assert {file.parent.name for file in kept.rglob("*.parquet")} == {"p=a", "p=..%2F..%2Fup"}
 

@@ -11,6 +11,7 @@ from hub.runtime.failures import failing_as
 from hub.runtime.guard import guarded_sql
 from hub.runtime.job import Failed
 from hub.runtime.json_rows import json_rows
+from hub.runtime.sessions import has_jvm
 from hub.runtime.statements import split
 from hub.runtime.task import Task
 from hub.workflows.instructions import LARGEST_ASK
@@ -29,6 +30,9 @@ def run(spark: SparkSession, task: Task) -> dict[str, Any]:
     details, statements = QueryDetails(**task.details), split(task.text)
     if not statements:
         raise Failed("There is no statement in this SQL. Write one.")
+    if has_jvm(spark):  # Or else current_user() is the agent's OS user.
+        users = getattr(spark._jvm, "org.apache.spark.sql.catalyst.CurrentUserContext")
+        users.CURRENT_USER().set(details.user_name)
     for text in details.setup:
         with failing_as("An earlier statement, run again for this one,"):
             guarded_sql(spark, text, task.parameters, task.may_run_code)

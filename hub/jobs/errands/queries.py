@@ -29,7 +29,7 @@ async def send(
     if max_rows is not None and not 0 <= max_rows <= MOST_ROWS:
         raise Invalid(f"maxRows is {max_rows}. Give a number from 0 to {MOST_ROWS}.")
     fabric = await sending.require_fabric(tx, fabric_name)
-    details = QueryDetails(setup=list(setup), max_rows=max_rows)
+    details = QueryDetails(user_name=tx.caller.name, setup=list(setup), max_rows=max_rows)
     typed = {name: Typed.of(parameters[name]) for name in queueing.as_text(parameters)}
     work = Work(kind="query", text=sql, details=details.model_dump())
     agents = await routing.agents_for_sql(tx, fabric.id, "\n;".join([*setup, sql]), database)

@@ -1,5 +1,6 @@
 """Translates a call, with its DISTINCT, FILTER and window."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from inspect import signature
@@ -53,7 +54,10 @@ def apply(name: str, rule: Callable[..., Value], first: Dialect | Over, argument
         raise Untranslatable(
             f"{name}() with {len(arguments)} arguments has no faithful translation. Write it another way"
         ) from None
-    result = rule(first, *arguments)
+    try:
+        result = rule(first, *arguments)
+    except Untranslatable as refusal:
+        raise Untranslatable(re.sub(r"^this (?=is|takes)", f"{name}() ", str(refusal))) from None
     # Spark takes no call for a constant.
     return Value(result.sql, result.type)
 
