@@ -37,6 +37,7 @@ from hub.cli import (
     serve,
     sources,
     sql,
+    streams,
     workflows,
 )
 from hub.errors import HubError
@@ -71,7 +72,7 @@ for _group in (
     *(reports.report, glossary.term, comments.comment, alerts.alert),
     *(people.user, people.team, people.token, grants.grant, secrets.secret, secrets.outbound),
     *(jobs.job, schedules.schedule, agent.agent, compute.cluster),
-    *(sql.errand, jdbc.jdbc),
+    *(sql.errand, jdbc.jdbc, streams.stream),
 ):
     app.add_typer(_group)
 

@@ -29,6 +29,7 @@ class Kind(StrEnum):
     AGENT = "agent"
     CLUSTER = "cluster"
     DATA_SOURCE = "data_source"
+    STREAM = "stream"
 
     @property
     def label(self) -> str:
@@ -108,5 +109,8 @@ RULES = {
     Kind.CLUSTER: KindRule(Kind.FABRIC, HANDLE, "Spark on a fabric: one for each run, or kept warm."),
     Kind.DATA_SOURCE: KindRule(
         Kind.HUB, HANDLE, "An end point that tables point into: a database or folder."
+    ),
+    Kind.STREAM: KindRule(
+        Kind.PROJECT, TABLE_NAME, "Immutable facts with their views: a folder in a project's streams/."
     ),
 }

@@ -4,6 +4,7 @@ import re
 
 WORKFLOWS = "workflows"
 JOBS = "jobs"
+STREAMS = "streams"
 SCHEMAS = "schemas"
 SHARED_MODULES = "lib"
 

@@ -1,0 +1,1 @@
+"""What a repository says about its streams, read and checked with no hub."""
