@@ -120,7 +120,7 @@ class JobRecipe(BaseModel):
                 if task.file:
                     text = text_of(task.file, read([task.file]).get(task.file, b""))
                     scripts.append(Script.of(task.file, task.kind, text))
-                elif task.kind not in ("workflow", "job"):
+                elif task.kind not in ("workflow", "job", "speed", "batch"):
                     scripts.append(Script.of(path, task.kind, getattr(task, task.kind)))
         return cls(scripts=scripts) if scripts else None
 

@@ -18,6 +18,7 @@ from hub.metastore import upkeep as metastore
 from hub.metastore.transfer import service as transfer
 from hub.projects import upstream
 from hub.search import usage
+from hub.streams.layers import served  # noqa: F401
 
 log = logging.getLogger(__name__)
 

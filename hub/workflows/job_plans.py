@@ -149,15 +149,15 @@ class Compiler:
             timeout=entry.timeout,
             cluster=entry.cluster or file.definition.cluster,
         )
-        fill = {"job": self._nest, "workflow": self._workflow}.get(entry.kind, self._script)
-        adds_rows = fill(file, entry, task, paths)
+        fills = {"job": self._nest, "workflow": self._workflow, "speed": self._layer, "batch": self._layer}
+        adds_rows = fills.get(entry.kind, self._script)(file, entry, task, paths)
         task.must_not_repeat = (
             adds_rows if entry.appends is None else entry.appends
         ) and not entry.retry_appends
         return task
 
     def _nest(self, file: JobFile, entry: TaskEntry, task: CompiledTask, paths: set[str]) -> bool:
-        """Like the next two, it fills in the task and says whether it appends."""
+        """Like the next three, it fills in the task and says whether it appends."""
         name = str(entry.job)
         if name in self._open:
             cycle = " -> ".join([*self._open[self._open.index(name) :], name])
@@ -186,8 +186,13 @@ class Compiler:
         task.work = work_of(plan, folder_of(name))
         return any(output.mode == "append" for output in plan.outputs)
 
+    def _layer(self, file: JobFile, entry: TaskEntry, task: CompiledTask, paths: set[str]) -> bool:
+        task.work = Work(kind=entry.kind, text=getattr(entry, entry.kind))
+        task.takes = {"view": Typed.of(""), "full": Typed.of(False)} if entry.batch else {}
+        return False
+
     def _script(self, file: JobFile, entry: TaskEntry, task: CompiledTask, paths: set[str]) -> bool:
-        assert entry.kind not in ("workflow", "job")
+        assert entry.kind not in ("workflow", "job", "speed", "batch")
         path, text = entry.file or f"{file.path}#{entry.name}", getattr(entry, entry.kind)
         if entry.file:
             paths.add(path)

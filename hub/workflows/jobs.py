@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, StrictBool, StrictInt
 
@@ -11,16 +11,17 @@ from hub.workflows.definition import Table, Value, fault_at_key, parse_toml
 from hub.workflows.faults import Fault
 from hub.workflows.layout import JOBS, job_file
 from hub.workflows.sources import text_of
+from hub.workflows.streams.definition import NAME, NAME_ADVICE
 
 RUN_DATE = "run_date"
 MOST_TASKS = 1000
 TASK_FILE = rf"{JOBS}(/[^/.][^/]*)+\.(?i:sql|py|scala|weft)"
 
-TaskKind = Literal["workflow", "sql", "python", "scala", "script", "job"]
+TaskKind = Literal["workflow", "sql", "python", "scala", "script", "job", "speed", "batch"]
 
 _BOUND_ALREADY = f"every run binds {RUN_DATE} itself. Remove it from the parameters."
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_SOURCES = ("workflow", "sql", "python", "scala", "script", "file", "job")
+_SOURCES = ("workflow", "sql", "python", "scala", "script", "file", "job", "speed", "batch")
 _SCRIPT_KINDS: dict[str, TaskKind] = {"sql": "sql", "py": "python", "scala": "scala", "weft": "script"}
 
 
@@ -52,6 +53,7 @@ Seconds = Annotated[float, BeforeValidator(_seconds), Field(le=366 * 86400)]
 Name = Annotated[
     str, spelled(r"\w[\w-]{0,99}", "a name within this project has ASCII letters, digits, '_' and '-'")
 ]
+StreamName = Annotated[str, spelled(NAME.pattern, f"name it as {NAME_ADVICE}")]
 Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
 ParameterName = Annotated[str, spelled(r"(?!\d)\w+", "its name has ASCII letters, digits and '_'")]
 Parameters = dict[ParameterName, Value]
@@ -67,6 +69,9 @@ class TaskEntry(Table):
     script: str | None = None
     file: Annotated[str, AfterValidator(lambda path: path.removeprefix("./"))] | None = None
     job: Name | None = None
+    # A stream whose speed layer it is, or a stream or view whose batch views it recomputes.
+    speed: StreamName | None = None
+    batch: StreamName | None = None
     # By default, the task before it.
     after: Names | None = None
     parameters: Parameters = Field(default_factory=dict)
@@ -82,7 +87,7 @@ class TaskEntry(Table):
     def kind(self) -> TaskKind:
         if self.file is not None:
             return kind_of_file(self.file)
-        kinds: tuple[TaskKind, ...] = ("workflow", "sql", "python", "scala", "script", "job")
+        kinds: tuple[TaskKind, ...] = get_args(TaskKind)
         return next(kind for kind in kinds if getattr(self, kind) is not None)
 
 

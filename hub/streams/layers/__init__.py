@@ -1,0 +1,1 @@
+"""The batch, speed and serving layers of streams' views."""
