@@ -16,7 +16,7 @@ from hub.entities.kinds import HIVE_NAME, TABLE_NAME, Kind
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, NAME_SCOPE, entities
-from hub.errors import NotFound, quoted
+from hub.errors import Forbidden, NotFound, quoted
 from hub.metastore import codec, names
 from hub.metastore.context import FABRIC, TOKEN_WORKS, USER, Metastore
 from hub.metastore.description import data_location
@@ -45,7 +45,7 @@ _DATABASE_BY_LOCK = {
     "shared": _DATABASE.with_for_update(of=hive_databases, read=True),
     "exclusive": _DATABASE.with_for_update(of=hive_databases),
 }
-_TABLE = READABLE_TABLES.where(entities.c.key == bindparam("name"))
+_TABLE = READABLE_TABLES.add_columns(hive_tables.c.seal).where(entities.c.key == bindparam("name"))
 # Both rows are locked, so that after a wait both are read again as the other writer left them.
 _TABLE_TO_CHANGE = _TABLE.with_for_update(of=[entities, hive_tables], key_share=True)
 
@@ -87,6 +87,7 @@ class StoredTable:
     entity: Entity
     hive: Any
     encoded: bytes
+    seal: str | None = None
 
     @property
     def id(self) -> UUID:
@@ -130,14 +131,27 @@ async def database(ms: Metastore, tx: Transaction, name: str, lock: Lock = None)
 
 async def table(ms: Metastore, tx: Transaction, name: str, statement: AnySelect = _TABLE) -> StoredTable:
     if TABLE_NAME.allows(name) and (row := await tx.row(statement, ms.scope | {"name": name})):
-        return StoredTable(Entity.of(row), codec.decode(Table, row.encoded), row.encoded)
+        return StoredTable(Entity.of(row), codec.decode(Table, row.encoded), row.encoded, row.seal)
     raise _no_table(name)
 
 
 async def table_to_change(ms: Metastore, tx: Transaction, name: str) -> StoredTable:
     stored = await table(ms, tx, name, _TABLE_TO_CHANGE)
     await gate.require(tx, Privilege.WRITE, stored.entity, ms.fabric_id)
+    require_unsealed(name, stored.seal)
     return stored
+
+
+async def held_table(tx: Transaction, table_id: UUID) -> StoredTable:
+    """For the hub's own change to a table, sealed or not. No grant is checked."""
+    found = select(entities, hive_tables.c.encoded).join_from(entities, hive_tables).filter_by(id=table_id)
+    (row,) = await tx.rows(found.with_for_update(key_share=True))
+    return StoredTable(Entity.of(row), codec.decode(Table, row.encoded), row.encoded)
+
+
+def require_unsealed(name: str, seal: str | None) -> None:
+    if seal:
+        raise Forbidden(f"The table {name} {seal}.")
 
 
 def _layout_of(table_id: UUID, encoded: bytes) -> Layout:

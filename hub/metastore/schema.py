@@ -61,6 +61,8 @@ hive_tables = Table(
     Column("is_partitioned", Boolean, nullable=False),
     # The least Trust of anyone who has changed what it reaches, at the time when they did.
     Column("trust", SmallInteger, nullable=False, server_default="0"),
+    # Where only the hub may change it: why, and what to do instead, to follow "The table NAME".
+    Column("seal", Text),
     Column("folder", SORTED_TEXT, index=True),
     Column("encoded", LargeBinary, nullable=False),
 )

@@ -20,7 +20,8 @@ from hub.metastore.schema import hive_tables
 _TRUST = trust_in(USER, FABRIC)
 _INSERT = Prepared(
     insert(hive_tables).values(
-        {column: bindparam(column.name) for column in hive_tables.c} | {hive_tables.c.trust: _TRUST}
+        {column: bindparam(column.name) for column in hive_tables.c if column.name != "seal"}
+        | {hive_tables.c.trust: _TRUST}
     )
 )
 _LOWER_TRUST = (

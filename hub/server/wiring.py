@@ -23,6 +23,7 @@ from hub.projects.service import Projects
 from hub.search import entries as search_entries
 from hub.settings import Settings
 from hub.sources.managing import guard as sources_guard
+from hub.streams import establishing  # noqa: F401
 
 # Alerts follow schedules, since an event may queue a run that can be late.
 DERIVERS.extend([arming.follow, alerts.follow, lineage.follow, search_entries.follow])

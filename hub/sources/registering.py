@@ -33,7 +33,7 @@ async def register(ms: Metastore, registration: Registration) -> Outcome:
     end_points.refuse_credentials(request.options | description.options)
     async with ms.session.read() as tx:
         source = await managing.require_usable(tx, registration.source)
-    await _have_database(ms, name.partition(".")[0])
+    await have_database(ms, name.partition(".")[0])
     mapping = Mapping(
         source=str(source.id),
         columns=[MappedColumn(**column.model_dump()) for column in description.remote_columns],
@@ -58,7 +58,7 @@ async def register(ms: Metastore, registration: Registration) -> Outcome:
     return "refreshed" if old else "created"
 
 
-async def _have_database(ms: Metastore, name: str) -> None:
+async def have_database(ms: Metastore, name: str) -> None:
     try:
         await lookup.database_bytes(ms, name)
     except NotFound:

@@ -441,6 +441,11 @@ CREATE TABLE stream_generations (
 );
 CREATE UNIQUE INDEX stream_generations_open ON stream_generations (view_id, state) WHERE state <> 'retired';
 
+CREATE TABLE stream_ids (
+    id UUID NOT NULL,
+    PRIMARY KEY (id)
+);
+
 CREATE TABLE stream_speed_layers (
     fabric_id UUID NOT NULL,
     stream TEXT NOT NULL,
@@ -448,6 +453,13 @@ CREATE TABLE stream_speed_layers (
     run_id BIGINT NOT NULL,
     failures INTEGER NOT NULL,
     PRIMARY KEY (fabric_id, stream, user_id)
+);
+
+CREATE TABLE stream_uploads (
+    id UUID NOT NULL,
+    folder TEXT NOT NULL,
+    noted_at TIMESTAMPTZ DEFAULT clock_timestamp() NOT NULL,
+    PRIMARY KEY (id)
 );
 
 CREATE TABLE stream_views (
@@ -641,6 +653,7 @@ CREATE TABLE hive_tables (
     table_type TEXT NOT NULL,
     is_partitioned BOOLEAN NOT NULL,
     trust SMALLINT DEFAULT '0' NOT NULL,
+    seal TEXT,
     folder TEXT COLLATE "C",
     encoded BYTEA NOT NULL,
     PRIMARY KEY (id),
@@ -712,6 +725,22 @@ CREATE TABLE secret_values (
     PRIMARY KEY (id),
     FOREIGN KEY(id) REFERENCES entities (id)
 );
+
+CREATE TABLE stream_masters (
+    id UUID NOT NULL,
+    stream_id UUID NOT NULL,
+    location TEXT NOT NULL,
+    id_field TEXT,
+    time_field TEXT NOT NULL,
+    schema TEXT NOT NULL,
+    all_fields TEXT NOT NULL,
+    head BIGINT DEFAULT '0' NOT NULL,
+    committed BIGINT DEFAULT '0' NOT NULL,
+    PRIMARY KEY (id),
+    FOREIGN KEY(id) REFERENCES entities (id),
+    FOREIGN KEY(stream_id) REFERENCES entities (id)
+);
+CREATE INDEX stream_masters_stream_id_idx ON stream_masters (stream_id);
 
 CREATE TABLE stream_segments (
     id UUID NOT NULL,
@@ -817,6 +846,17 @@ CREATE TABLE hive_statistics (
     encoded BYTEA NOT NULL,
     PRIMARY KEY (table_id, partition, column_name),
     FOREIGN KEY(table_id) REFERENCES hive_tables (id) ON DELETE CASCADE
+);
+
+CREATE TABLE stream_batches (
+    master_id UUID NOT NULL,
+    number BIGINT NOT NULL,
+    upload UUID NOT NULL,
+    hours INTEGER[] NOT NULL,
+    facts BIGINT NOT NULL,
+    at TIMESTAMPTZ DEFAULT clock_timestamp() NOT NULL,
+    PRIMARY KEY (master_id, number),
+    FOREIGN KEY(master_id) REFERENCES stream_masters (id)
 );
 
 INSERT INTO lineage_turn (id) VALUES (1);

@@ -17,6 +17,8 @@ PARTITION_KEYS = ("year", "month", "day", "hour")
 NAME = re.compile(r"[a-z0-9_]{1,100}\.[a-z0-9_]{1,100}")
 NAME_ADVICE = "database.table, each of 1 to 100 lower-case ASCII letters, digits and '_'"
 
+_SPARE_KEYS = tuple(f"fact_{key}" for key in PARTITION_KEYS)
+_TIME_TYPES = ("long (timestamp-millis)", "long (timestamp-micros)", "long", "string")
 _ID_TYPES = ("string", "int", "bigint", "binary")
 
 
@@ -25,7 +27,7 @@ class StreamDefinition:
     name: str
     # None where a fact's id is a hash of its content.
     id_field: str | None
-    # Never null, and a timestamp-millis or timestamp-micros.
+    # Never null. Its column is a timestamp, even where the schema has a plain long or a string.
     time_field: str
     # The JSON of schema.avsc.
     schema: dict[str, Any]
@@ -39,7 +41,14 @@ class StreamDefinition:
     @property
     def columns(self) -> dict[str, str]:
         """Spark's type of each field, in order."""
-        return {name: one.type.spark for name, one in self.record.fields.items()}
+        declared = {name: one.type.spark for name, one in self.record.fields.items()}
+        return declared | {self.time_field: "timestamp"} if self.time_field in declared else declared
+
+    @property
+    def partition_keys(self) -> list[str]:
+        """Of a table that is made now. They make way for a field with one of their names."""
+        is_taken = any(name.lower() in PARTITION_KEYS for name in self.columns)
+        return list(_SPARE_KEYS if is_taken else PARTITION_KEYS)
 
 
 class Settings(Table):
@@ -96,10 +105,11 @@ def read_stream(name: str, files: Files) -> StreamDefinition:
 
 def _check_fields(stream: StreamDefinition) -> None:
     fields = stream.record.fields
-    if (time := fields[stream.time_field].type).spark != "timestamp" or time.is_nullable:
+    if (time := fields[stream.time_field].type).label not in _TIME_TYPES or time.is_nullable:
         wanted = '{"type": "long", "logicalType": "timestamp-millis"}'
         raise FieldProblem(
-            (stream.time_field,), f"is a fact's time. Give it the type {wanted}, with no null."
+            (stream.time_field,),
+            f"is a fact's time. Give it the type {wanted}, long or string, with no null.",
         )
     if stream.id_field and (
         (id_type := fields[stream.id_field].type).is_nullable or id_type.spark not in _ID_TYPES
@@ -108,10 +118,8 @@ def _check_fields(stream: StreamDefinition) -> None:
             (stream.id_field,), "is a fact's id. Make it a string, int, long or bytes, with no null."
         )
     for name in fields:
-        if name.lower() in PARTITION_KEYS:
-            raise FieldProblem(
-                (name,), f"is named as a partition is: {', '.join(PARTITION_KEYS)}. Rename it."
-            )
+        if name.lower() in _SPARE_KEYS:
+            raise FieldProblem((name,), f"is named as a partition is: {', '.join(_SPARE_KEYS)}. Rename it.")
 
 
 def _views(stream: str, files: Files) -> dict[str, str]:

@@ -1,0 +1,142 @@
+"""Makes a stream's table on a fabric, and keeps it in step with the definition."""
+
+import json
+from typing import Any
+from uuid import UUID, uuid4
+
+from sqlalchemy import insert, select, update
+
+from hub.access import gate
+from hub.access.gate import Privilege
+from hub.access.trust import Trust
+from hub.entities import store
+from hub.entities.kinds import Kind
+from hub.entities.session import Transaction
+from hub.errors import AlreadyExists, Conflict
+from hub.files import locations
+from hub.metastore import datasets, lookup, table_rows
+from hub.metastore.context import Metastore, now
+from hub.metastore.file_work import FileWork
+from hub.metastore.restricted import database_place
+from hub.metastore.schema import hive_tables
+from hub.metastore.table_form import normalize_table
+from hub.sources import hive_form
+from hub.sources.registering import have_database
+from hub.streams import masters
+from hub.streams.master_tables import masters as master_rows
+from hub.streams.masters import AVRO_FORMAT, Master
+from hub.workflows.data_sources import TableDescription
+from hub.workflows.streams import stored_schema
+from hub.workflows.streams.definition import StreamDefinition
+from hub.workflows.streams.stored_schema import Tree
+
+_SEAL = "holds a stream's facts for good. Use `weft stream append`, or change the stream's schema"
+# Any Spark fails on this mode as it begins an INSERT, before it deletes or writes a file, and shows the text.
+_NO_INSERT = {"partitionOverwriteMode": "A stream's table takes facts only from `weft stream append`"}
+
+
+async def establish(ms: Metastore, stream_id: UUID, definition: StreamDefinition) -> Master:
+    """Making the table takes the right to create it. Following its own stream's definition takes none."""
+    tree = stored_schema.with_timestamp(stored_schema.tree_of(definition.schema), definition.time_field)
+    schema = json.dumps(stored_schema.avro_of(tree))
+    async with ms.session.read() as tx:
+        master = await masters.find(tx, ms.fabric_id, definition.name)
+    if master:
+        _require_same_identity(master, definition)
+        if (master.stream_id, master.schema) == (stream_id, schema):
+            return master
+    else:
+        await have_database(ms, definition.name.partition(".")[0])
+    async with ms.change() as (tx, files):
+        # Two who find no table take turns.
+        database = (
+            await lookup.database(ms, tx, definition.name.partition(".")[0], "exclusive")
+            if not master
+            else None
+        )
+        if master := await masters.find(tx, ms.fabric_id, definition.name):
+            master_id = await _follow(tx, master, stream_id, definition, tree)
+        else:
+            assert database
+            master_id = await _make(ms, tx, files, database.schema, stream_id, definition, tree)
+        return await masters.get(tx, master_id)
+
+
+async def _make(
+    ms: Metastore,
+    tx: Transaction,
+    files: FileWork,
+    schema: store.Entity,
+    stream_id: UUID,
+    definition: StreamDefinition,
+    tree: Tree,
+) -> UUID:
+    name = definition.name
+    if await store.find(tx, Kind.PHYSICAL_DATASET, name, ms.fabric_id):
+        raise AlreadyExists(f"The table {name} exists, and is no stream's. Drop it, or choose another name.")
+    entity = await datasets.attach(tx, ms.fabric_id, schema, name)
+    # A folder of its own, so that it shows no files but those that were appended.
+    home = database_place(files.warehouse, schema.name)
+    location = locations.normalize(f"{home}/{name.partition('.')[2]}-{uuid4().hex[:12]}")
+    files.require_managed(location)
+    await files.prepare([location], create=True, measure=False)
+    table = _table_of(name, location, tree, definition.partition_keys, tx.caller.name)
+    await table_rows.add(tx, entity, table)
+    # The hub alone shapes it, so those who may not run code can read it.
+    await tx.run(update(hive_tables).filter_by(id=entity.id).values(trust=Trust.ADMIN, seal=_SEAL))
+    identity = {"id_field": definition.id_field, "time_field": definition.time_field}
+    row = {"id": entity.id, "location": location} | identity | _schema_columns(stream_id, tree, None)
+    await tx.run(insert(master_rows), row)
+    return entity.id
+
+
+async def _follow(
+    tx: Transaction, master: Master, stream_id: UUID, definition: StreamDefinition, tree: Tree
+) -> UUID:
+    _require_same_identity(master, definition)
+    known = await tx.value(
+        select(master_rows.c.all_fields).filter_by(id=master.id).with_for_update(key_share=True)
+    )
+    old = await lookup.held_table(tx, master.id)
+    if master.stream_id != stream_id:  # A deleted stream's facts go to a new one of its name.
+        await gate.require(tx, Privilege.ADMIN, old.entity, master.fabric_id)
+    keys = [key.name for key in old.hive.partitionKeys]
+    if taken := {name.lower() for name in definition.columns}.intersection(keys):
+        raise Conflict(f"The table {master.name} has a partition key {min(taken)}. Rename the new field.")
+    table = _table_of(master.name, master.location, tree, keys, tx.caller.name, old.hive)
+    await table_rows.replace(tx, old, old.entity, table)
+    columns = _schema_columns(stream_id, tree, json.loads(known))
+    await tx.run(update(master_rows).filter_by(id=master.id).values(columns))
+    return master.id
+
+
+def _require_same_identity(master: Master, definition: StreamDefinition) -> None:
+    if (master.id_field, master.time_field) != (definition.id_field, definition.time_field):
+        raise Conflict(
+            f"On this fabric, the facts of {master.name} have the id {master.id_field or 'of their content'} "
+            f"and the time {master.time_field}. Keep those, or make a stream with another name."
+        )
+
+
+def _schema_columns(stream_id: UUID, tree: Tree, known: Tree | None) -> dict[str, Any]:
+    return {
+        "stream_id": stream_id,
+        "schema": json.dumps(stored_schema.avro_of(tree)),
+        "all_fields": json.dumps(stored_schema.remembering(tree, known)),
+    }
+
+
+def _table_of(name: str, location: str, tree: Tree, keys: list[str], owner: str, old: Any = None) -> Any:
+    columns = stored_schema.spark_json(tree)
+    columns["fields"] += [stored_schema.spark_field(key, {"type": "int"}) for key in keys]
+    description = TableDescription(
+        spark_schema=columns,
+        provider=AVRO_FORMAT,
+        options={"avroSchema": json.dumps(stored_schema.avro_of(tree))} | _NO_INSERT,
+        location=location,
+        partition_keys=keys,
+    )
+    table = hive_form.table_of(name, description, owner, old)
+    normalize_table(table)
+    table.createTime = old.createTime if old else now()
+    return table

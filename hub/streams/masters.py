@@ -1,0 +1,89 @@
+"""A stream's master dataset on one fabric: finding it, and the files of its batches."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import ColumnElement, select
+
+from hub.entities import store
+from hub.entities.kinds import Kind
+from hub.entities.session import Transaction
+from hub.entities.tables import entities
+from hub.streams import layout
+from hub.streams.master_tables import batches, masters
+
+# PySpark has the class, but not its short name.
+AVRO_FORMAT = "org.apache.spark.sql.avro.AvroFileFormat"
+
+
+@dataclass(frozen=True, slots=True)
+class Master:
+    # Of its table, the physical dataset, which grants are checked on.
+    id: UUID
+    fabric_id: UUID
+    name: str
+    stream_id: UUID
+    location: str
+    id_field: str | None
+    time_field: str
+    # JSON, for Spark's option avroSchema: with it, older files get the defaults of newer fields.
+    schema: str
+    all_fields: str
+    # Batches 1 to this can be read. Later ones, up to `committed`, are being put in place.
+    head: int
+    committed: int
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    number: int
+    files: list[str]
+    facts: int
+    at: datetime
+
+
+_MASTERS = select(masters, entities.c.fabric_id, entities.c.name).join(
+    entities, entities.c.id == masters.c.id
+)
+
+
+async def find(tx: Transaction, fabric_id: UUID, name: str) -> Master | None:
+    """The caller's grants are not looked at, here or below."""
+    found = await _those(tx, store.named(Kind.PHYSICAL_DATASET, name, fabric_id))
+    return found[0] if found else None
+
+
+async def get(tx: Transaction, master_id: UUID) -> Master:
+    return (await _those(tx, masters.c.id == master_id))[0]
+
+
+async def of_stream(tx: Transaction, stream_id: UUID) -> list[Master]:
+    return await _those(tx, masters.c.stream_id == stream_id)
+
+
+async def batches_between(
+    tx: Transaction, master: Master, first: int, last: int, limit: int | None = None
+) -> list[Batch]:
+    """Both ends are included. None is beyond the master's head."""
+    numbered = select(batches).where(
+        batches.c.master_id == master.id, batches.c.number.between(first, min(last, master.head))
+    )
+    return [
+        Batch(
+            row.number,
+            [layout.batch_file(master.location, row.upload, hour) for hour in row.hours],
+            row.facts,
+            row.at,
+        )
+        for row in await tx.rows(numbered.order_by(batches.c.number).limit(limit))
+    ]
+
+
+async def files_between(tx: Transaction, master: Master, first: int, last: int) -> list[str]:
+    return [file for batch in await batches_between(tx, master, first, last) for file in batch.files]
+
+
+async def _those(tx: Transaction, condition: ColumnElement[bool]) -> list[Master]:
+    rows = await tx.rows(_MASTERS.where(condition))
+    return [Master(*(getattr(row, field.name) for field in fields(Master))) for row in rows]
