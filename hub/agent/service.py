@@ -89,7 +89,9 @@ class Agent:
         while not self.is_orphan:
             slot_freed.clear()
             alike = [one for one in self._attempts.values() if bool(one.assignment.errand) == is_for_errands]
-            free = self._slots.free([processes.now() - one.began_at for one in alike])
+            # A speed layer never ends, so it would keep its slot for good.
+            ages = [processes.now() - one.began_at for one in alike if one.assignment.work.kind != "speed"]
+            free = self._slots.free(ages)
             claim = Claim(
                 instance=self._instance,
                 host=socket.gethostname(),

@@ -37,10 +37,11 @@ class AttemptStatus(StrEnum):
 
 
 class Cause(StrEnum):
-    """Why a run was started."""
+    """Why a run was started. RESTART says that the speed layer's run before it failed."""
 
     MANUAL = "manual"
     SCHEDULE = "schedule"
     BACKFILL = "backfill"
     EVENT = "event"
     NESTED = "nested"
+    RESTART = "restart"

@@ -12,5 +12,7 @@ DUTIES = {
     "query": "hub.agent.duties.query:run",
     "probe": "hub.agent.duties.probe:run",
     "profile": "hub.agent.duties.profile:run",
+    "speed": "hub.agent.duties.speed:run",
+    "batch": "hub.agent.duties.batch:run",
     "jdbc_server": "hub.agent.bi.server:run",
 }

@@ -27,7 +27,7 @@ class PlannedTask:
     name: str
     """Its name."""
     kind: str
-    """workflow, sql, python, scala or job."""
+    """workflow, sql, python, scala, script, job, speed or batch."""
     after: list[str]
     """The tasks that it waits for."""
     retries: int

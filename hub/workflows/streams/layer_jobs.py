@@ -5,10 +5,12 @@ from typing import Literal
 
 from hub.workflows.layout import job_file
 
+Layer = Literal["speed", "batch"]
+
 _LONGEST_STEM = 94
 
 
-def job_name(stream: str, layer: Literal["speed", "batch"]) -> str:
+def job_name(stream: str, layer: Layer) -> str:
     stem = stream.replace(".", "-")
     if len(stem) > _LONGEST_STEM:
         stem = f"{stem[: _LONGEST_STEM - 8]}{hashlib.sha256(stream.encode()).hexdigest()[:8]}"
