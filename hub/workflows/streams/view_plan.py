@@ -18,6 +18,8 @@ WRITE_SETTINGS = {
     "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
 }
 WRITE_OPTIONS = {"parquet.block.size": str(2**20), "parquet.block.row.count.limit": "8192"}
+# What a look-up gives DuckDB: from a list of sketches to their distinct count.
+ESTIMATE = "weft_estimate"
 
 
 class ViewColumn(BaseModel, frozen=True):
@@ -26,13 +28,8 @@ class ViewColumn(BaseModel, frozen=True):
     type: str
 
 
-class Partial(ViewColumn, frozen=True):
-    # sum, count, min, max or sketch.
-    merge: str
-
-
 class Output(ViewColumn, frozen=True):
-    # Over the merged keys and partials, for a look-up.
+    # For a look-up, over the stored rows of one group.
     duckdb_sql: str
     # The key whose value it is.
     key: str | None = None
@@ -43,7 +40,7 @@ class ViewPlan(BaseModel, frozen=True):
     keys: list[ViewColumn]
     # The key that holds the start of a time bin.
     bin: str | None
-    aggregates: list[Partial]
+    aggregates: list[ViewColumn]
     columns: list[Output]
     # Each gives the columns `stored`: from a temporary view `facts`, and from one named `partials`.
     partial_sql: str
