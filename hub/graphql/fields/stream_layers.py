@@ -1,0 +1,72 @@
+"""The batch and speed layers of streams' views."""
+
+from datetime import datetime
+
+from hub.catalog import entities as catalog
+from hub.entities.kinds import Kind
+from hub.graphql.context import Info
+from hub.graphql.declare import Mutation, Query, field, output
+from hub.graphql.run_types import Run
+from hub.graphql.scalars import Long
+from hub.metastore.context import Metastore
+from hub.streams.layers import keeping, status
+
+
+@output
+class ViewLayers:
+    """How far the layers of a stream's view have come on a fabric, in the stream's numbered batches."""
+
+    view: str
+    """Its name."""
+    stream_through: Long
+    """The stream's last batch."""
+    through: Long
+    """The last batch that the view shows."""
+    batch_through: Long
+    """The last that its batch view covers."""
+    batch_at: datetime | None
+    """When that was swapped in."""
+    is_started: bool
+    """Whether the hub keeps its speed layer running."""
+    run: Run | None
+    """The speed layer's latest run."""
+    error: str | None
+    """Why the speed layer fails, for those who may read the stream too."""
+
+
+async def _metastore(info: Info, fabric: str) -> Metastore:
+    async with info.context.session.read() as tx:
+        found = await catalog.require_named(tx, Kind.FABRIC, fabric)
+    return Metastore(info.context.session, found.id, info.context.services.fabrics.reserved)
+
+
+@field(Query)
+async def view_layers(info: Info, name: str, fabric: str) -> list[ViewLayers]:
+    """Of a stream's view, or of all of a stream's."""
+    return [
+        ViewLayers(**one.progress, run=await Run.load(info, one.run_id) if one.run_id else None)
+        for one in await status.of_views(await _metastore(info, fabric), name)
+    ]
+
+
+@field(Mutation)
+async def start_speed_layer(info: Info, name: str, fabric: str) -> list[ViewLayers]:
+    """Of a view, or of all of a stream's. It runs with the caller's rights until it is stopped."""
+    await keeping.start(info.context.services.controller, await _metastore(info, fabric), name)
+    return await view_layers(info, name, fabric)
+
+
+@field(Mutation)
+async def stop_speed_layer(info: Info, name: str, fabric: str) -> list[ViewLayers]:
+    """Of a view, or of all of a stream's. They stay readable."""
+    await keeping.stop(info.context.services.controller, await _metastore(info, fabric), name)
+    return await view_layers(info, name, fabric)
+
+
+@field(Mutation)
+async def start_batch(info: Info, name: str, fabric: str, full: bool = False) -> Run:
+    """Recomputes a view, or all of a stream's: from the new facts, or in `full`, as a changed one always is."""
+    controller, ms = info.context.services.controller, await _metastore(info, fabric)
+    run = await Run.load(info, await keeping.start_batch(controller, ms, name, full=full))
+    assert run
+    return run

@@ -1,0 +1,48 @@
+"""How a view's layers are doing."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from hub.access import gate
+from hub.access.gate import Privilege
+from hub.jobs.tables import runs
+from hub.metastore.context import Metastore
+from hub.streams import masters
+from hub.streams.layers import finding
+from hub.streams.layers.served import served
+from hub.streams.layers.tables import speed_layers
+
+
+class Status(NamedTuple):
+    progress: dict[str, Any]
+    run_id: int | None
+
+
+async def of_views(ms: Metastore, name: str) -> list[Status]:
+    found = []
+    async with ms.session.read() as tx:
+        for view in await finding.views_named(ms, tx, name):
+            held, master = (
+                await served(tx, ms.fabric_id, view.name),
+                await masters.find(tx, ms.fabric_id, view.stream),
+            )
+            if held is None or master is None:
+                continue
+            layer = select(speed_layers.c.run_id).filter_by(
+                fabric_id=ms.fabric_id, stream=view.stream, user_id=view.user_id
+            )
+            run = await tx.row(select(runs).where(runs.c.id == layer.scalar_subquery()))
+            # An error may quote a fact.
+            may_know = await gate.allowed(tx, Privilege.READ, master.id, ms.fabric_id)
+            progress = {
+                "view": view.name,
+                "stream_through": master.head,
+                "through": held.through,
+                "batch_through": held.batch_through,
+                "batch_at": held.batch_at,
+                "is_started": run is not None,
+                "error": (view.error or (run and run.error)) if may_know else None,
+            }
+            found.append(Status(progress, run and run.id))
+    return found
