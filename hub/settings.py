@@ -76,6 +76,10 @@ class Settings(BaseSettings):
         return self.home / "warehouses"
 
     @property
+    def appends_folder(self) -> Path:
+        return self.home / "appends"
+
+    @property
     def own_files(self) -> list[Path]:
         """What no table may claim, even under a storage root that holds the home."""
         own = [
@@ -85,6 +89,7 @@ class Settings(BaseSettings):
             self.url_file,
             self.postgres_folder,
             self.repositories_folder,
+            self.appends_folder,
         ]
         return [path.resolve() for path in own]
 

@@ -37,6 +37,7 @@ from hub.cli import (
     serve,
     sources,
     sql,
+    stream_append,
     streams,
     workflows,
 )
@@ -66,6 +67,7 @@ for _command in (
 ):
     app.command()(_command)
 places.dataset.command()(profile.profile)
+streams.stream.command()(stream_append.append)
 places.fabric.command()(drift.diff)
 for _group in (
     *(places.fabric, places.project, places.schema, places.dataset, sources.source, aspects.aspect),

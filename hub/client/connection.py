@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -94,6 +94,16 @@ class Client:
                 yield from response.raise_for_status().iter_bytes()
         except (httpx.HTTPError, json.JSONDecodeError) as error:
             raise self._silence(error) from None
+
+    def upload(self, path: str, content: Iterable[bytes]) -> dict[str, Any]:
+        try:
+            response = self._http.post(self.url + path, content=content)
+            answer: dict[str, Any] = response.json()
+        except (httpx.HTTPError, json.JSONDecodeError) as error:
+            raise self._silence(error) from None
+        if not response.is_success:
+            raise from_code(answer.get("code", ""), answer.get("message", response.reason_phrase))
+        return answer
 
     def _silence(self, error: Exception) -> Unavailable:
         cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__

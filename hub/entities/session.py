@@ -95,6 +95,10 @@ class Transaction:
             table.name, records=rows, columns=table.columns.keys()
         )
 
+    async def copy_binary(self, table: Table, data: bytes) -> None:
+        """Rows that are in the binary form of COPY already."""
+        await (await self._driver()).copy_to_table(table.name, source=memoryview(data), format="binary")
+
     def finish_with(self, sql: str, *arguments: Any) -> None:
         """Runs a statement after the facts, when no other transaction can commit first."""
         self._last_statements.append((sql, *arguments))

@@ -52,6 +52,9 @@ class _Store:
         self.remove_if_empty(target)
         self.fs.mv(source, target)
 
+    def move_file(self, source: str, target: str) -> None:
+        self.fs.mv(source, target)
+
     def delete(self, path: str) -> None:
         self.fs.rm(path, recursive=True)
 
@@ -82,11 +85,10 @@ class _Disk(_Store):
         Path(target).parent.mkdir(parents=True, exist_ok=True)
         Path(source).rename(target)
         for folder in (Path(source).parent, Path(target).parent):
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                os.fsync(descriptor)
-            finally:
-                os.close(descriptor)
+            sync(folder)
+
+    def move_file(self, source: str, target: str) -> None:
+        Path(source).rename(target)
 
     def delete(self, path: str) -> None:
         # `rm` takes brackets in a name for a pattern.
@@ -123,11 +125,15 @@ class _ObjectStore(_Store):
 
     def move(self, source: str, target: str) -> None:
         names = [name for name, _ in self.sizes(source)]
-        _each(lambda name: self.fs.cp_file(f"{source}/{name}", f"{target}/{name}"), names)
-        _each(lambda name: self.fs.rm_file(f"{source}/{name}"), names)
+        each(lambda name: self.fs.cp_file(f"{source}/{name}", f"{target}/{name}"), names)
+        each(lambda name: self.fs.rm_file(f"{source}/{name}"), names)
+
+    def move_file(self, source: str, target: str) -> None:
+        self.fs.cp_file(source, target)
+        self.fs.rm_file(source)
 
     def delete(self, path: str) -> None:
-        _each(lambda name: self.fs.rm_file(f"{path}/{name}"), [name for name, _ in self.sizes(path)])
+        each(lambda name: self.fs.rm_file(f"{path}/{name}"), [name for name, _ in self.sizes(path)])
 
     def sizes(self, path: str) -> Iterable[tuple[str, int]]:
         # Some clients mark a folder with an empty object.
@@ -138,41 +144,41 @@ _DISK = _Disk(fsspec.filesystem("file"))
 
 
 def exists(folder: str) -> bool:
-    with _opened("read", folder) as (store, path):
+    with opened("read", folder) as (store, path):
         return store.exists(path)
 
 
 def has_content(folder: str) -> bool:
-    with _opened("read", folder) as (store, path):
+    with opened("read", folder) as (store, path):
         return store.has_content(path)
 
 
 def create(folder: str) -> bool:
     """Whether it had to be made."""
-    with _opened("create", folder) as (store, path):
+    with opened("create", folder) as (store, path):
         return store.create(path)
 
 
 def remove_if_empty(folders: Iterable[str]) -> None:
     for folder in folders:
-        with suppress(Unavailable), _opened("remove", folder) as (store, path):
+        with suppress(Unavailable), opened("remove", folder) as (store, path):
             store.remove_if_empty(path)
 
 
 def move(source: str, target: str) -> None:
     """Within one store, to a place that holds nothing."""
-    with _opened("move", source) as (store, path), _opened("move to", target) as (_, target_path):
+    with opened("move", source) as (store, path), opened("move to", target) as (_, target_path):
         store.move(path, target_path)
 
 
 def delete(folder: str) -> None:
-    with _opened("delete", folder) as (store, path), suppress(FileNotFoundError):
+    with opened("delete", folder) as (store, path), suppress(FileNotFoundError):
         store.delete(path)
 
 
 def sizes(folder: str) -> dict[str, int]:
     """Of all files, by their paths below the folder."""
-    with _opened("list", folder) as (store, path):
+    with opened("list", folder) as (store, path):
         return dict(store.sizes(path))
 
 
@@ -182,20 +188,28 @@ def data_sizes(folder: str) -> dict[str, int]:
 
 
 def read(file: str, largest: int) -> bytes:
-    with _opened("read", file) as (store, path):
+    with opened("read", file) as (store, path):
         data = store.read(path, largest + 1)
     if len(data) > largest:
         raise LimitExceeded(f"{file} is over {largest} bytes, which is more than the hub reads.")
     return data
 
 
-def _each(work: Callable[[str], None], names: list[str]) -> None:
+def sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def each(work: Callable[[str], None], names: list[str]) -> None:
     with ThreadPoolExecutor(_COPIES_AT_ONCE) as pool:
         list(pool.map(work, names))
 
 
 @contextmanager
-def _opened(verb: str, location: str) -> Iterator[tuple[_Store, str]]:
+def opened(verb: str, location: str) -> Iterator[tuple[_Store, str]]:
     scheme = locations.scheme_of(location)
     try:
         if scheme == "file":

@@ -20,6 +20,7 @@ from hub.jobs.controller import Controller
 from hub.metastore.context import Metastore
 from hub.metastore.fabrics import Fabrics
 from hub.projects.service import Projects
+from hub.streams.appending import Appender
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -34,6 +35,7 @@ class Services:
     secrets: Secrets
     feed: Feed
     controller: Controller
+    appender: Appender
 
 
 @dataclass

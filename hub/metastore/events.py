@@ -68,8 +68,12 @@ async def announce_insert(ms: Metastore, table_name: str, values: Sequence[str] 
     async with ms.change() as (tx, _):
         table = await lookup.table_to_change(ms, tx, table_name)
         partitions = [names.partition([key.name for key in table.layout.keys], values)] if values else None
-        tx.record("rows_inserted", table.id, {"partitions": partitions}, fabric_id=ms.fabric_id)
-        announce_table(tx, "INSERT", table.entity, table.encoded, partitions=partitions)
+        record_insert(tx, table, partitions)
+
+
+def record_insert(tx: Transaction, table: lookup.StoredTable, partitions: Sequence[str] | None) -> None:
+    tx.record("rows_inserted", table.id, {"partitions": partitions}, fabric_id=table.entity.fabric_id)
+    announce_table(tx, "INSERT", table.entity, table.encoded, partitions=partitions)
 
 
 async def last_id(ms: Metastore) -> int:

@@ -19,6 +19,7 @@ from hub.jobs_http.agent_routes import agent_routes
 from hub.jobs_http.export_routes import export_routes
 from hub.jobs_http.run_routes import run_routes
 from hub.openlineage.routes import openlineage_routes
+from hub.streams_http import stream_routes
 
 _DRAIN_SECONDS = 20
 
@@ -73,6 +74,7 @@ def _application(services: Services) -> FastAPI:
     application.include_router(agent_routes(services.controller))
     application.include_router(export_routes(services.database))
     application.include_router(run_routes(services.controller))
+    application.include_router(stream_routes(services.database, services.appender))
 
     @application.get("/healthz")
     async def health() -> Response:

@@ -33,6 +33,7 @@ _TRASH_INTERVAL = timedelta(hours=1)
 async def recover(services: Services, *, at_start: bool) -> None:
     await metastore.undo_interrupted_moves(services.database, timedelta() if at_start else _RECOVERY_INTERVAL)
     await services.projects.catch_up(Session(services.database, THE_HUB), everything=at_start)
+    await services.appender.recover(services.database)
 
 
 async def keep_up(services: Services) -> None:

@@ -23,7 +23,7 @@ from hub.projects.service import Projects
 from hub.search import entries as search_entries
 from hub.settings import Settings
 from hub.sources.managing import guard as sources_guard
-from hub.streams import establishing  # noqa: F401
+from hub.streams.appending import Appender
 
 # Alerts follow schedules, since an event may queue a run that can be late.
 DERIVERS.extend([arming.follow, alerts.follow, lineage.follow, search_entries.follow])
@@ -48,6 +48,7 @@ def wire(settings: Settings, database: Database, listeners: Listeners) -> Servic
         ),
         secrets=secrets,
         feed=Feed(database),
+        appender=Appender(projects, settings.appends_folder, settings.own_files),
         controller=Controller(
             database, projects, fabrics, secrets, timedelta(seconds=settings.lease_seconds)
         ),

@@ -9,7 +9,7 @@ from hub.tracing.limits import TOO_DEEP
 from hub.tracing.model import Field
 from hub.tracing.parsing import NotSql
 from hub.tracing.script import examine
-from hub.tracing.syntax import call_name, integer_in, path_of, unwrapped
+from hub.tracing.syntax import integer_in, path_of, unwrapped
 from hub.workflows.pushdown.types import BOOLEAN, DATE
 from hub.workflows.streams.view_aggregates import has_aggregate, is_aggregate
 from hub.workflows.streams.view_fields import Aliases, Fields, fields_in
