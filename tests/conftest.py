@@ -5,7 +5,7 @@ import shlex
 import shutil
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 from hub.cli.main import app
 from hub.db.private_cluster import PrivateCluster
-from tests.support import reference_hms
+from tests.support import quick_java, reference_hms
 from tests.support.access import create
 from tests.support.databases import MariaDb, Postgres
 from tests.support.hive import Fabric, new_database
@@ -27,15 +27,24 @@ settings.load_profile("seeded")
 
 # These go to one of two processes and the rest to the other, so the order is the same in every run.
 BESIDE_THE_SHARED_SPARK = {
+    "alerts",
     "graph",
     "lineage",
     "metastore",
     "projects",
     "runtime",
     "schedules",
+    "search",
     "tracing",
     "workflows",
 }
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # The workers inherit it.
+        stack = ExitStack()
+        config.add_cleanup(stack.close)
+        stack.enter_context(quick_java.as_java_home())
 
 
 @pytest.hookimpl(tryfirst=True)

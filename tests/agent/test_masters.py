@@ -20,7 +20,6 @@ from tests.support.hubs import wait_for
 from tests.support.jobs import cancel, ended, log_of, save_job, start
 
 SPARK_HOME = Path(pyspark.__file__).parent
-JAVA_OPTIONS = QUICK["spark.driver.extraJavaOptions"]
 LOOPBACK = {
     "spark.driver.host": "127.0.0.1",
     "spark.driver.bindAddress": "127.0.0.1",
@@ -41,7 +40,7 @@ def daemon(tmp_path):
         "SPARK_HOME": str(SPARK_HOME),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_LOCAL_DIRS": str(tmp_path),
-        "SPARK_DAEMON_JAVA_OPTS": f"{JAVA_OPTIONS} -Dspark.master.rest.enabled=false",
+        "SPARK_DAEMON_JAVA_OPTS": "-Dspark.master.rest.enabled=false",
         "PYSPARK_PYTHON": sys.executable,
     }
 
@@ -75,7 +74,6 @@ def test_a_retry_on_a_standalone_master_first_ends_the_earlier_application(
     own = {
         "spark.master": master,
         "spark.master.ui.port": str(page),
-        "spark.executor.extraJavaOptions": JAVA_OPTIONS,
     }
     project.save({"lib/places.py": "import os\ndef here(_): return [os.getcwd()]"})
     on_both = "import places; print(sorted(spark.sparkContext.parallelize([1, 2], 2).barrier().mapPartitions(places.here).collect()))"

@@ -21,7 +21,7 @@ def beeline(url, token, sql, folder):
     command = [home / "bin/beeline", "-u", url, "-n", "anyone", "-p", token, "--outputformat=csv2", "-e", sql]
     environment = os.environ | {
         "SPARK_HOME": str(home),
-        "JAVA_TOOL_OPTIONS": f"-XX:TieredStopAtLevel=1 -Duser.home={folder}",
+        "JAVA_TOOL_OPTIONS": f"-Duser.home={folder}",
     }
     return subprocess.run(
         command, env=environment, capture_output=True, text=True, timeout=120, stdin=subprocess.DEVNULL

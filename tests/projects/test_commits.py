@@ -68,7 +68,7 @@ def test_a_stale_base_merges_other_files_and_conflicts_on_the_same(project):
     with pytest.raises(Refusal, match=r"CONFLICT.*'b'"):
         project.save({"b": "2", "d": "2"}, base=first)
     with pytest.raises(Refusal, match="NOT_FOUND"):
-        project.save({"d": "2"}, base="0" * 40)
+        project.save({"d": "2"}, base="1" * 40)
     with pytest.raises(Refusal, match=r"INVALID.*ref"):
         project.save({"b": "2"}, base="main")
     with pytest.raises(Refusal, match=r"INVALID.*content"):

@@ -24,8 +24,7 @@ def shell(tmp_path):
         }
         ended = subprocess.run(
             [Path(pyspark.__file__).parent / "bin/spark-shell", "--master=local[1]"]
-            + [f"--conf=spark.{key}={value}" for key, value in settings.items()]
-            + ["--driver-java-options=-XX:TieredStopAtLevel=1"],
+            + [f"--conf=spark.{key}={value}" for key, value in settings.items()],
             input=scala.shell_input(Task("scala", None, text, "jobs/x.scala", parameters, "default"), folder),
             env=os.environ
             | {

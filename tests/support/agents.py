@@ -10,11 +10,9 @@ from pathlib import Path
 from tests.support.hubs import unique, wait_for
 from tests.support.jobs import register
 
-# Few threads and no optimising compiler, so that a JVM starts sooner.
 QUICK = {
     "spark.master": "local[1]",
     "spark.sql.shuffle.partitions": "1",
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
 }
 
 
