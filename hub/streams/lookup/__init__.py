@@ -1,0 +1,1 @@
+"""Reads a view by key and time range from its segments, without Spark."""
