@@ -38,6 +38,7 @@ from hub.cli import (
     sources,
     sql,
     stream_append,
+    stream_look_ups,
     streams,
     workflows,
 )
@@ -69,6 +70,7 @@ for _command in (
 places.dataset.command()(profile.profile)
 streams.stream.command()(stream_append.append)
 places.fabric.command()(drift.diff)
+streams.stream.command()(stream_look_ups.get)
 for _group in (
     *(places.fabric, places.project, places.schema, places.dataset, sources.source, aspects.aspect),
     *(reports.report, glossary.term, comments.comment, alerts.alert),

@@ -7,7 +7,7 @@ import typer
 from hub.cli.api import OnFabric, time_option
 from hub.cli.output import AsJson, as_text, progress
 from hub.cli.sql import print_result
-from hub.cli.streams import ViewName, stream
+from hub.cli.streams import ViewName
 from hub.errors import NotFound, quoted
 
 _LARGEST_PAGE = 1000
@@ -19,7 +19,6 @@ _LOOK_UP = """query($name: String!, $fabric: String!, $key: JSON, $since: DateTi
         freshness { completeUntil waitingFacts batchAt error } } }"""
 
 
-@stream.command()
 def get(
     name: ViewName,
     fabric: OnFabric,
@@ -33,7 +32,13 @@ def get(
     """Look up a view's rows by key and time range, without Spark."""
     from hub.client import Client
 
-    given = {"name": name, "fabric": fabric, "key": _values(key or [], null or []), "since": since, "until": until}
+    given = {
+        "name": name,
+        "fabric": fabric,
+        "key": _values(key or [], null or []),
+        "since": since,
+        "until": until,
+    }
     pages: list[dict[str, Any]] = []
     rows: list[list[Any]] = []
     with Client() as client:

@@ -203,6 +203,12 @@ def sync(folder: Path) -> None:
         os.close(descriptor)
 
 
+def file_system_of(file: str) -> tuple[Any, str]:
+    """fsspec's, and the file's path in it, for a library that reads parts of files."""
+    with _opened("read", file) as (store, path):
+        return store.fs, path
+
+
 def each(work: Callable[[str], None], names: list[str]) -> None:
     with ThreadPoolExecutor(_COPIES_AT_ONCE) as pool:
         list(pool.map(work, names))

@@ -7,7 +7,7 @@ from datetime import datetime
 from sqlalchemy import func, select
 
 from hub.access import gate
-from hub.access.privileges import Privilege
+from hub.access.gate import Privilege
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
@@ -37,10 +37,10 @@ async def look_up(session: Session, fabric_name: str, name: str, question: Quest
     """None if there is no such view that the caller may read."""
     async with session.read() as tx:
         fabric = await store.find(tx, Kind.FABRIC, fabric_name)
-        if not fabric or not await store.find(tx, Kind.PHYSICAL_DATASET, name, fabric.id):
+        if not fabric or not (table := await store.find(tx, Kind.PHYSICAL_DATASET, name, fabric.id)):
             return None
         view = await served(tx, fabric.id, name)
-        if not view or not await gate.allowed(tx, Privilege.READ, view.id, fabric.id):
+        if not view or view.id != table.id or not await gate.allowed(tx, Privilege.READ, view.id, fabric.id):
             return None
         freshness = await _freshness(tx, view, await masters.find(tx, fabric.id, view.stream))
     return Answer(view.plan.columns, await asyncio.to_thread(_read, view, question), freshness)

@@ -35,13 +35,13 @@ def merged(plan: ViewPlan, partials: Any) -> Any:
     grouping = f"GROUP BY {', '.join(keys)}" if keys else ""
     sql = f"SELECT {', '.join([*keys, *columns])} FROM partials {grouping} HAVING {plan.duckdb_having}"
     with reading(partials) as connection:
-        return connection.execute(f"{sql} {_order(plan)}").to_arrow_table()
+        return connection.sql(f"{sql} {_order(plan)}").to_arrow_table()
 
 
 def first_keys(plan: ViewPlan, partials: Any, most: int) -> Any:
     with reading(partials) as connection:
         sql = f"SELECT DISTINCT * FROM partials {_order(plan)} LIMIT {most}"
-        return connection.execute(sql).to_arrow_table()
+        return connection.sql(sql).to_arrow_table()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Reads one page of a view from its segments' files. Everything here blocks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +16,10 @@ from hub.streams.lookup.question import Question, Rows
 from hub.streams.lookup.values import arrow_type, as_json
 from hub.workflows.streams.view_plan import ViewPlan
 
+# From a condition, and the columns or None for all, to an Arrow scanner.
+Scan = Callable[[Any, list[str] | None], Any]
+
+_FLOATS = ("float", "double")
 _PARQUET = ds.ParquetFileFormat()
 # Up to this many partial rows, or groups, are merged at once.
 _AT_ONCE = 2_000
@@ -24,11 +29,11 @@ _KEYS_AHEAD = 200_000
 
 def read_page(plan: ViewPlan, files: list[str], question: Question) -> Rows:
     wanted, width = filters.wanted_by(plan, question), len(plan.keys)
-    schema = pa.schema([(column.name, arrow_type(column.type)) for column in plan.stored])
+    if question.after and not plan.keys:
+        return Rows([], False, question.after)
     found: list[tuple[Any, ...]] = []
     try:
-        segments = ds.FileSystemDataset(list(map(_with_footer, files)), schema, _PARQUET)
-        for partials in _whole_groups(plan, segments, wanted, question.first + 1):
+        for partials in _whole_groups(plan, _scanning(plan, files, question), wanted, question.first + 1):
             rows = merging.merged(plan, partials).slice(0, question.first + 1 - len(found))
             found += zip(*map(as_json, rows.columns), strict=True)
             if len(found) > question.first:
@@ -42,21 +47,35 @@ def read_page(plan: ViewPlan, files: list[str], question: Question) -> Rows:
     return Rows([list(row[width:]) for row in shown], len(found) > question.first, cursor)
 
 
-def _whole_groups(plan: ViewPlan, segments: Any, wanted: Any, needed: int) -> Iterator[Any]:
+def _scanning(plan: ViewPlan, files: list[str], question: Question) -> Scan:
+    schema = pa.schema([(column.name, arrow_type(column.type)) for column in plan.stored])
+    segments = ds.FileSystemDataset(list(map(_with_footer, files)), schema, _PARQUET)
+    if not any(key.type in _FLOATS for key in plan.keys):
+        return lambda condition, columns: segments.scanner(columns=columns, filter=condition)
+    # Parquet's statistics leave NaN out, so no row group may be skipped for a float.
+    floats = {column.name.lower() for column in plan.columns if column.type in _FLOATS}
+    others = {name: value for name, value in question.key.items() if name.lower() not in floats}
+    coarse = filters.wanted_by(plan, replace(question, key=others, after=None))
+    return lambda condition, columns: ds.Scanner.from_batches(
+        segments.scanner(columns=columns, filter=coarse).to_reader(), filter=condition
+    )
+
+
+def _whole_groups(plan: ViewPlan, scan: Scan, wanted: Any, needed: int) -> Iterator[Any]:
     """Tables of partial rows, in the order of their keys. No group is split between two."""
     if not plan.keys:
-        # Its one row is there even with no facts, but not after a cursor.
-        yield from [segments.to_table()] if pa.table({"row": [1]}).filter(wanted) else []
+        yield scan(wanted, None).to_table()
         return
-    if len(few := segments.head(_AT_ONCE + 1, filter=wanted)) <= _AT_ONCE:
+    if len(few := scan(wanted, None).head(_AT_ONCE + 1)) <= _AT_ONCE:
         yield few
         return
     names, ahead = [key.name for key in plan.keys], needed if plan.duckdb_having == "TRUE" else _KEYS_AHEAD
     rest = wanted
-    while keys := merging.first_keys(plan, segments.scanner(columns=names, filter=rest).to_reader(), ahead):
+    while keys := merging.first_keys(plan, scan(rest, names).to_reader(), ahead):
         for end in [*range(_AT_ONCE, len(keys), _AT_ONCE), len(keys)]:
-            later = filters.beyond(plan, [keys[name][end - 1].cast(segments.schema.field(name).type) for name in names])
-            yield segments.to_table(filter=rest & ~later)
+            last = [keys[key.name][end - 1].cast(arrow_type(key.type)) for key in plan.keys]
+            later = filters.beyond(plan, last)
+            yield scan(rest & ~later, None).to_table()
             rest = wanted & later
 
 

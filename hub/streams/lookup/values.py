@@ -44,7 +44,9 @@ def arrow_type(spark_type: str) -> Any:
 def from_json(name: str, spark_type: str, value: Any) -> Any:
     """An Arrow scalar. A number or a boolean may come as text too, as it does from a command line."""
     try:
-        return pa.scalar(None if value is None else _parsed(Type.of(spark_type), value), arrow_type(spark_type))
+        return pa.scalar(
+            None if value is None else _parsed(Type.of(spark_type), value), arrow_type(spark_type)
+        )
     except (ValueError, TypeError, KeyError, ArithmeticError):
         wanted = _EXAMPLES.get(spark_type, "a number that fits it")
         raise Invalid(

@@ -33,7 +33,7 @@ class Fields:
         self._qualifiers = [[alias.lower()]] if alias else [stream.split("."), stream.split(".")[1:]]
 
     def resolved(self, node: exp.Expr, aliases: Aliases) -> exp.Expr:
-        """A copy that names each field in one way, with aliases written out. As in Spark, fields come first."""
+        """A copy that names each field in one way, with aliases written out. Fields come first."""
         result = self._resolved(node, aliases)
         if sum(1 for _ in result.walk()) > _LARGEST:
             raise Refusal(node, "with its aliases written out, this is too long. Simplify it.")

@@ -51,7 +51,7 @@ def _items(query: exp.Select, fields: Fields) -> tuple[list[exp.Expr], Aliases]:
     windows = [fields.resolved(window, {}) for window in windows_in(query)]
     if len(set(map(spark_sql, windows))) > 1:
         raise Refusal(windows[-1], "a view has one window(). Make a view for each.")
-    items, aliases = [], {"window": window for window in windows}
+    items, aliases = [], {"window": windows[0]} if windows else {}
     for item in query.expressions:
         items.append(_resolved(item, fields, aliases))
         if item.alias:
