@@ -55,6 +55,10 @@ async def forms(tx: Transaction, dataset_ids: Collection[UUID]) -> dict[UUID, li
     fabric_name = select(fabrics.c.key).where(fabrics.c.id == entities.c.fabric_id).scalar_subquery()
     found = defaultdict(list)
     statement = visible(tx).where(among(entities.c.parent_id, dataset_ids), IS_LIVE, IS_NO_COMMENT)
+    # The helper table of a stream's view lies one deeper, under that view.
+    statement = statement.where(
+        entities.c.path[func.cardinality(entities.c.path) - 1] == entities.c.parent_id
+    )
     for row in await tx.rows(statement.order_by(fabric_name)):
         found[row.parent_id].append(Entity.of(row))
     return found

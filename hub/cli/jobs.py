@@ -81,7 +81,7 @@ def run(
     """Start a job, at the commit that is deployed on a fabric."""
     given = {"job": name, "fabric": fabric, "parameters": as_parameters(param), "schema": schema}
     given["runDate"] = date.date().isoformat() if date else None
-    _report(
+    report(
         ask("mutation($input: StartRunInput!) { startRun(input: $input) { id } }", input=given)["id"],
         wait,
         as_json,
@@ -106,7 +106,7 @@ def history(
 @job.command()
 def status(run: RunId, as_json: AsJson = False) -> None:
     """Show a run and its tasks."""
-    _report(run, False, as_json)
+    report(run, False, as_json)
 
 
 @job.command()
@@ -125,7 +125,7 @@ def logs(
 def cancel(run: RunId, wait: Wait = False, as_json: AsJson = False) -> None:
     """Stop a run, and end its tasks' processes."""
     ask("mutation($id: ID!) { cancelRun(run: $id) { id } }", id=run)
-    _report(run, wait, as_json, after=end_of_log(run) if wait else 0, wanted="CANCELLED")
+    report(run, wait, as_json, after=end_of_log(run) if wait else 0, wanted="CANCELLED")
 
 
 @job.command()
@@ -149,10 +149,10 @@ def resume(
         id=run,
         latest=latest,
     )
-    _report(run, wait, as_json, after=after)
+    report(run, wait, as_json, after=after)
 
 
-def _report(run_id: str, wait: bool, as_json: bool, *, after: int = 0, wanted: str = "SUCCEEDED") -> None:
+def report(run_id: str, wait: bool, as_json: bool, *, after: int = 0, wanted: str = "SUCCEEDED") -> None:
     from hub.client.run_logs import require_run
 
     if wait:

@@ -39,6 +39,7 @@ from hub.cli import (
     sql,
     stream_append,
     stream_look_ups,
+    stream_layers,
     streams,
     workflows,
 )
@@ -69,6 +70,8 @@ for _command in (
     app.command()(_command)
 places.dataset.command()(profile.profile)
 streams.stream.command()(stream_append.append)
+for of_layers in (stream_layers.batch, stream_layers.start, stream_layers.stop, stream_layers.status):
+    streams.stream.command()(of_layers)
 places.fabric.command()(drift.diff)
 streams.stream.command()(stream_look_ups.get)
 for _group in (

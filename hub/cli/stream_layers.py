@@ -7,7 +7,6 @@ import typer
 from hub.cli.api import OnFabric, ask, names_of
 from hub.cli.jobs import report
 from hub.cli.output import AsJson, show_rows
-from hub.cli.streams import stream
 
 Name = Annotated[
     str,
@@ -19,7 +18,6 @@ Name = Annotated[
 _LAYERS = "view streamThrough through batchThrough batchAt isStarted run { id status waiting } error"
 
 
-@stream.command()
 def batch(
     name: Name,
     fabric: OnFabric,
@@ -32,19 +30,16 @@ def batch(
     report(ask(mutation, name=name, fabric=fabric, full=full)["id"], True, as_json)
 
 
-@stream.command()
 def start(name: Name, fabric: OnFabric, as_json: AsJson = False) -> None:
     """Start a speed layer, with your rights."""
     _show("mutation", "startSpeedLayer", name, fabric, as_json)
 
 
-@stream.command()
 def stop(name: Name, fabric: OnFabric, as_json: AsJson = False) -> None:
     """Stop a speed layer. Its views stay readable."""
     _show("mutation", "stopSpeedLayer", name, fabric, as_json)
 
 
-@stream.command()
 def status(name: Name, fabric: OnFabric, as_json: AsJson = False) -> None:
     """Show how far a view's layers have come, and why one fails."""
     _show("query", "viewLayers", name, fabric, as_json)

@@ -1,7 +1,7 @@
 """Files that outlast a power cut once a call has returned. It all blocks, and takes resolved locations."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -44,6 +44,14 @@ def move_files(targets: Mapping[str, str]) -> None:
 
     folders.each(move, list(targets))
     _sync_folders(targets.values())
+
+
+def sync_files(files: Sequence[str]) -> None:
+    """That another program wrote."""
+    for file in filter(locations.is_local, files):
+        with folders.opened("sync", file) as (_, path):
+            folders.sync(Path(path))
+    _sync_folders(files)
 
 
 def _sync_folders(files: Iterable[str]) -> None:

@@ -60,6 +60,11 @@ def resolve(location: str) -> str:
     return f"{_SAME_STORE.get(scheme, scheme)}:{rest}"
 
 
+def without_links(location: str) -> str:
+    """Unlike `resolve`, it keeps the scheme by which Spark knows the store."""
+    return resolve(location) if is_local(location) else location
+
+
 def resolve_all(places: Iterable[str]) -> list[str]:
     """Resolves each parent once, since a table's partitions have few."""
     resolved_parent, found = cache(resolve), []

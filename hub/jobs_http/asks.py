@@ -13,9 +13,11 @@ from hub.jobs.errands import jdbc_servers, profiling, results
 from hub.jobs.pushdown import sending
 from hub.jobs_http import platform_asks, source_asks
 from hub.metastore import targets
+from hub.streams.layers import planning, progress, segments
 from hub.workflows.data_sources import Registration
 from hub.workflows.pushdown.instructions import OfErrand, PlatformPlan, Staging
 from hub.workflows.queries import ResultPage, Target
+from hub.workflows.streams import pieces
 
 
 async def _require_writable(asker: Asker, target: Target) -> None:
@@ -36,4 +38,9 @@ ASKS: dict[str, tuple[type[BaseModel], Callable[[Asker, Any], Awaitable[object]]
     "profile": (profiling.Measured, profiling.take),
     "jdbc/listening": (jdbc_servers.Listening, jdbc_servers.announce),
     "jdbc/sign_in": (jdbc_servers.SignIn, jdbc_servers.admit),
+    "stream/views": (pieces.Named, progress.views_of),
+    "stream/news": (pieces.Named, progress.news),
+    "view/plan": (pieces.Wanted, planning.plan),
+    "view/publish": (pieces.Written, segments.publish),
+    "view/failed": (pieces.Failure, progress.note_failure),
 }

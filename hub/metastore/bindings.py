@@ -11,8 +11,9 @@ from hub.entities.session import Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import entities
 from hub.errors import Conflict
+from hub.metastore import lookup
 from hub.metastore.context import Metastore
-from hub.metastore.schema import bindings
+from hub.metastore.schema import bindings, hive_tables
 
 
 async def bind(ms: Metastore, dataset_name: str, table_name: str) -> Entity:
@@ -37,6 +38,10 @@ async def bind(ms: Metastore, dataset_name: str, table_name: str) -> Entity:
                 insert(bindings).values(fabric_id=ms.fabric_id, table_name=table_name, dataset_id=dataset.id)
             )
         if form := await store.find(tx, Kind.PHYSICAL_DATASET, table_name, ms.fabric_id):
+            if form.parent_id != dataset.id:
+                lookup.require_unsealed(
+                    table_name, await tx.value(select(hive_tables.c.seal).filter_by(id=form.id))
+                )
             await store.move(tx, form, table_name, dataset.id)
         tx.record("bound", dataset.id, {"table": table_name}, fabric_id=ms.fabric_id)
     return dataset
@@ -57,7 +62,7 @@ async def table_of(ms: Metastore, dataset_name: str) -> str | None:
 async def _release_form(ms: Metastore, tx: Transaction, dataset: Entity, table_name: str) -> None:
     """A table that was bound before goes back to the dataset of its own name."""
     for form in await store.children(tx, dataset.id):
-        if form.fabric_id == ms.fabric_id and form.name != table_name:
+        if form.fabric_id == ms.fabric_id and form.name != table_name and form.path[-2] == dataset.id:
             schema = await store.find(tx, Kind.SCHEMA, form.name.partition(".")[0])
             if form.name == dataset.name or schema is None:
                 raise Conflict(f"This fabric has a table {form.name}. Rename or drop it first.")

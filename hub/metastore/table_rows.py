@@ -32,12 +32,13 @@ _LOWER_TRUST = (
 )
 
 
-async def add(tx: Transaction, entity: Entity, table: Any) -> StoredTable:
+async def add(tx: Transaction, entity: Entity, table: Any, *, is_described: bool = True) -> StoredTable:
     row = _row_of(table)
     await tx.fetch(
         *_INSERT.bind(row | {"id": entity.id, "user": tx.caller.user_id, "fabric": entity.fabric_id})
     )
-    await aspect_store.write(tx, entity, describe(table))
+    if is_described:
+        await aspect_store.write(tx, entity, describe(table))
     events.announce_table(tx, "CREATE_TABLE", entity, row["encoded"])
     return StoredTable(entity, table, row["encoded"])
 

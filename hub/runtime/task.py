@@ -20,9 +20,9 @@ class Task:
     database: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
     may_run_code: bool = True
-    # Filled in as it runs, with the tables that Spark's listener does not see it use.
+    # Filled in as it runs, with the tables that Spark's listener does not see it use. Rows may be None.
     read: set[str] = field(default_factory=set)
-    written: dict[str, int] = field(default_factory=dict)
+    written: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

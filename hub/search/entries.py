@@ -44,6 +44,7 @@ _SOURCES = f"""
         UNION ALL
         SELECT {_FIELDS} FROM entities
         WHERE parent_id = owner.id AND kind = '{Kind.PHYSICAL_DATASET}' AND deleted_at IS NULL
+            AND path[cardinality(path) - 1] = parent_id -- Not the helper table of a stream's view.
         OFFSET 0
     ) source
 """

@@ -18,7 +18,7 @@ from hub.metastore import upkeep as metastore
 from hub.metastore.transfer import service as transfer
 from hub.projects import upstream
 from hub.search import usage
-from hub.streams.layers import served  # noqa: F401
+from hub.streams.layers import clearing, supervising
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +49,8 @@ async def keep_up(services: Services) -> None:
             lambda: looking.look_at_due(Session(services.database, THE_HUB), services.fabrics.reserved),
             _SCHEDULE_INTERVAL,
         ),
+        _repeat(lambda: _fire(services, supervising.restart_due), _SYNC_INTERVAL),
+        _repeat(lambda: clearing.clear(Session(services.database, THE_HUB)), _RECOVERY_INTERVAL),
         _repeat(lambda: usage.flush(services.database), _USAGE_INTERVAL),
         _repeat(
             lambda: upstream.fetch_due(services.projects, Session(services.database, THE_HUB)), _SYNC_INTERVAL

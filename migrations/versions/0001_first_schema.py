@@ -431,7 +431,6 @@ CREATE TABLE stream_generations (
     state TEXT NOT NULL,
     sql TEXT NOT NULL,
     plan JSONB NOT NULL,
-    schema JSONB NOT NULL,
     table_id UUID NOT NULL,
     table_name TEXT NOT NULL,
     location TEXT NOT NULL,

@@ -7,7 +7,7 @@ from hub.entities.kinds import Kind
 from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, Query, field, output
 from hub.graphql.run_types import Run
-from hub.graphql.scalars import Long
+from hub.aspects.base import Long
 from hub.metastore.context import Metastore
 from hub.streams.layers import keeping, status
 
@@ -65,7 +65,7 @@ async def stop_speed_layer(info: Info, name: str, fabric: str) -> list[ViewLayer
 
 @field(Mutation)
 async def start_batch(info: Info, name: str, fabric: str, full: bool = False) -> Run:
-    """Recomputes a view, or all of a stream's: from the new facts, or in `full`, as a changed one always is."""
+    """Recomputes a view, or all of a stream's, from the new facts or in `full`."""
     controller, ms = info.context.services.controller, await _metastore(info, fabric)
     run = await Run.load(info, await keeping.start_batch(controller, ms, name, full=full))
     assert run

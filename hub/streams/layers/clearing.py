@@ -45,10 +45,13 @@ async def clear(session: Session) -> None:
                 await tx.run(delete(generations).filter_by(id=generation.id))
 
 
-async def _delete(tx: Transaction, folder: str, table_id: UUID) -> bool:
+async def _delete(tx: Transaction, location: str, table_id: UUID) -> bool:
     """False if it must be tried again. A table may have been pointed at it, or a link put in its way."""
+    folder = locations.resolve(location)
     try:
-        if locations.resolve(folder) == folder and not await is_in_use(tx, folder, asked_by=table_id):
+        if locations.without_links(location) == location and not await is_in_use(
+            tx, folder, asked_by=table_id
+        ):
             await asyncio.to_thread(folders.delete, folder)
     except Unavailable as error:
         log.error("%s", error)

@@ -50,8 +50,8 @@ async def defined(controller: Controller, ms: Metastore, master: Master, view: s
         stream = await in_force.definition_on(controller.projects, tx, project_id, ms.fabric_id, master.name)
     if stream is None or view not in stream.views:
         raise NotFound(
-            f"The commit on this fabric has no {view_file(master.name, view)}. Deploy one that has, or remove "
-            "the view."
+            f"The commit on this fabric has no {view_file(master.name, view)}. Deploy one that has, or "
+            "remove the view."
         )
     await establishing.establish(ms, master.stream_id, stream)  # It may use a field that is new.
     sql = stream.views[view]

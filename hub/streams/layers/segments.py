@@ -1,14 +1,15 @@
 """Publishes a segment: one transaction adds it and retires those that it replaces, if it fits the tiling."""
 
 import asyncio
+import re
 from uuid import UUID
 
 from sqlalchemy import exists, func, select, update
 
 from hub.db.metadata import AnyRow, among
 from hub.entities.session import Transaction
-from hub.errors import Invalid, NotFound
-from hub.files import folders, locations
+from hub.errors import Invalid, NotFound, Unavailable
+from hub.files import durable, folders, locations
 from hub.jobs.asker import Asker
 from hub.jobs.tables import attempts
 from hub.streams.layers import finding, generations, serving
@@ -17,6 +18,7 @@ from hub.streams.layers.tables import segments, views
 from hub.workflows.streams import tiling
 from hub.workflows.streams.pieces import Written
 
+_PLAIN = re.compile(r"[\w.-]+\.parquet", re.ASCII)
 HAS_WRITER = exists().where(attempts.c.lease == segments.c.lease, attempts.c.ended_at.is_(None))
 
 
@@ -72,14 +74,14 @@ async def _retire(tx: Transaction, ids: list[UUID]) -> None:
 
 def _durable_files(location: str) -> dict[str, int]:
     """The hub itself reads them for look-ups, so none may lead out of the folder."""
-    files = folders.data_sizes(location)
-    paths = [f"{location}/{name}" for name in files]
-    is_plain = all(
-        name.endswith(".parquet") and name.replace(".", "").replace("-", "").isalnum() for name in files
+    try:
+        files = folders.data_sizes(locations.resolve(location))
+        paths = [f"{location}/{name}" for name in files]
+        if files and all(map(_PLAIN.fullmatch, files)) and list(map(locations.without_links, paths)) == paths:
+            durable.sync_files(paths)
+            return files
+    except Unavailable as error:
+        raise Invalid(str(error)) from None  # Or else the agent would ask again for ever.
+    raise Invalid(
+        f"The hub finds no plain Parquet files in {location}. It must see the same storage as Spark."
     )
-    if not files or not is_plain or [locations.resolve(path) for path in paths] != paths:
-        raise Invalid(
-            f"The hub finds no plain Parquet files in {location}. It must see the same storage as Spark does."
-        )
-    folders.sync(paths)
-    return files

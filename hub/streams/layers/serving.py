@@ -44,7 +44,7 @@ async def add_helper(tx: Transaction, files: FileWork, view: Entity, plan: ViewP
     assert view.parent_id
     name = f"{view.name}__{uuid4().hex[:8]}"
     database, _, table_name = name.partition(".")
-    location = locations.resolve(f"{database_place(files.warehouse, database)}/{table_name}")
+    location = locations.without_links(f"{database_place(files.warehouse, database)}/{table_name}")
     files.require_managed(location)
     entity = await store.create(tx, Kind.PHYSICAL_DATASET, name, view.parent_id, fabric_id=view.fabric_id)
     # Grants on the view's physical dataset reach it too.

@@ -44,5 +44,5 @@ async def of_views(ms: Metastore, name: str) -> list[Status]:
                 "is_started": run is not None,
                 "error": (view.error or (run and run.error)) if may_know else None,
             }
-            found.append(Status(progress, run and run.id))
+            found.append(Status(progress, run.id if run else None))
     return found

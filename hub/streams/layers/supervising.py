@@ -32,12 +32,12 @@ def back_off(failures: ColumnElement[int]) -> ColumnElement[Any]:
     return func.make_interval(0, 0, 0, 0, 0, 0, seconds)
 
 
-async def job_of(tx: Transaction, view: AnyRow, layer: Layer) -> Entity:
-    name = job_name(view.stream, layer)
-    if job := await store.find(tx, Kind.JOB, name, view.project_id):
+async def job_of(tx: Transaction, project_id: UUID, stream: str, layer: Layer) -> Entity:
+    name = job_name(stream, layer)
+    if job := await store.find(tx, Kind.JOB, name, project_id):
         return job
     raise NotFound(
-        f"The project of {view.stream} has no {job_file(name)}. Bring it back, or define the view again."
+        f"The project of {stream} has no {job_file(name)}. Bring it back, or define the view again."
     )
 
 
@@ -61,9 +61,13 @@ async def follow(tx: Transaction, fabric_id: UUID, stream: str) -> None:
         elif not (layer.user_id == tx.caller.user_id and run.ended_at):
             del wanted[layer.user_id]
     for user_id, view in wanted.items():
-        run_id = await _enqueue(tx, (await job_of(tx, view, "speed")).id, view, Cause.MANUAL)
+        run_id = await _enqueue(
+            tx, (await job_of(tx, view.project_id, stream, "speed")).id, view, Cause.MANUAL
+        )
         started = insert(speed_layers).values(**here, user_id=user_id, run_id=run_id, failures=0)
-        await tx.run(started.on_conflict_do_update(speed_layers.primary_key, set_=dict(started.excluded)))
+        await tx.run(
+            started.on_conflict_do_update(speed_layers.primary_key, set_={"run_id": run_id, "failures": 0})
+        )
 
 
 async def heed_cancels(tx: Transaction, fabric_id: UUID, stream: str) -> None:

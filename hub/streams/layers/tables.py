@@ -46,8 +46,6 @@ generations = Table(
     Column("state", Text, nullable=False),
     Column("sql", Text, nullable=False),
     Column("plan", DOCUMENT, nullable=False),
-    # The Avro schema that it was compiled against.
-    Column("schema", DOCUMENT, nullable=False),
     Column("table_id", Uuid, nullable=False),
     Column("table_name", Text, nullable=False),
     Column("location", Text, nullable=False),
