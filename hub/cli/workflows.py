@@ -55,7 +55,7 @@ def build(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Check every workflow and job, with no hub and no Spark, and write a file for spark-submit."""
+    """Check every workflow, job and stream, with no hub and no Spark, and write a file for spark-submit."""
     from hub.client.clone import commit_of
     from hub.client.working_tree import WorkingTree, write_file
     from hub.workflows.artifact import build_artifact

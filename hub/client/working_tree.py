@@ -15,6 +15,7 @@ from hub.workflows.layout import schema_file
 from hub.workflows.plans import cases_of
 from hub.workflows.project import Project, check, read_project
 from hub.workflows.sources import Files, find_root, read_working_tree
+from hub.workflows.streams.checking import stream_faults
 
 _COLUMNS = """query($name: String!) {
     dataset(name: $name) { physicalDatasets { fabric { name } columns { name type } } } }"""
@@ -34,6 +35,7 @@ class WorkingTree:
         files = read_working_tree(root)
         project = check(read_project(files))
         project.own_faults += besides(project.faults, faults_of(Compiler(reader_of(files), None), files))
+        project.own_faults += stream_faults(files)
         cases = [
             case for workflow in project.workflows.values() for case in cases_of(project, workflow, files)
         ]

@@ -144,7 +144,11 @@ async def table_to_change(ms: Metastore, tx: Transaction, name: str) -> StoredTa
 
 async def held_table(tx: Transaction, table_id: UUID) -> StoredTable:
     """For the hub's own change to a table, sealed or not. No grant is checked."""
-    found = select(entities, hive_tables.c.encoded).join_from(entities, hive_tables).filter_by(id=table_id)
+    found = (
+        select(entities, hive_tables.c.encoded)
+        .join_from(entities, hive_tables)
+        .where(entities.c.id == table_id)
+    )
     (row,) = await tx.rows(found.with_for_update(key_share=True))
     return StoredTable(Entity.of(row), codec.decode(Table, row.encoded), row.encoded)
 

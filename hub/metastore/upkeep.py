@@ -41,8 +41,10 @@ async def empty_trash(database: Database) -> None:
             await tx.run(delete(trash).where(trash.c.id == item.id))
     async with session.write() as tx:
         dropped = select(entities.c.id).where(entities.c.deleted_at < func.now() - TRASH_TIME)
-        for table_id in await tx.values(
-            delete(hive_tables).where(hive_tables.c.id.in_(dropped)).returning(hive_tables.c.id)
-        ):
+        # A stream's table can always come back.
+        expired_tables = delete(hive_tables).where(
+            hive_tables.c.id.in_(dropped), hive_tables.c.seal.is_(None)
+        )
+        for table_id in await tx.values(expired_tables.returning(hive_tables.c.id)):
             await tx.run(delete(hive_partitions).where(hive_partitions.c.table_id == table_id))
         await tx.run(delete(hive_events).where(hive_events.c.at < func.now() - TRASH_TIME))

@@ -4,7 +4,7 @@ import pygit2
 
 from hub.errors import LimitExceeded
 from hub.gitstore.repository import Repository, changed_subfolders, entry_id, subfolders
-from hub.projects import job_files
+from hub.projects import job_files, stream_files
 from hub.workflows.cases import read_cases
 from hub.workflows.faults import Fault, besides
 from hub.workflows.layout import SCHEMAS, SHARED_MODULES, WORKFLOWS, folder_of
@@ -21,7 +21,8 @@ def new_faults(
 ) -> list[Fault]:
     """All of what changed, and the new ones of its neighbours. So one broken workflow holds up no other."""
     found = _in_workflows(repository, old, new, most)
-    return found + besides(found, job_files.new_faults(repository, old, new))
+    found += besides(found, job_files.new_faults(repository, old, new))
+    return found + stream_files.new_faults(repository, old, new)
 
 
 def _in_workflows(

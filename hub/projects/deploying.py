@@ -20,7 +20,7 @@ from hub.entities.tables import IS_LIVE, entities
 from hub.errors import Conflict, Invalid
 from hub.gitstore.repository import Repository
 from hub.lineage.impact import Impact
-from hub.projects import checking, job_files, lineage, vouching
+from hub.projects import checking, job_files, lineage, stream_files, vouching
 from hub.projects.service import Projects
 from hub.projects.tables import deployments
 from hub.workflows.faults import besides
@@ -70,6 +70,7 @@ async def deploy(
                 project.id,
                 lambda r: r.git.references.create(f"refs/weft/deployed/{commit}", commit, force=True),
             )
+            old = (await vouching.deployed(tx, project.id, fabric.id)).commit
             who = {"user_id": session.caller.user_id, "unvouched": unvouched}
             await tx.run(
                 insert(deployments).values(
@@ -77,7 +78,7 @@ async def deploy(
                 )
             )
             tx.record("deployed", project.id, {"commit": commit, "ref": ref}, fabric_id=fabric.id)
-            await _follow_pin(projects, tx, project, fabric)
+            await _follow_pin(projects, tx, project, fabric, old)
         pinned = await _pinned(tx, project, fabric)
     assert pinned
     return pinned, impact
@@ -96,7 +97,7 @@ async def roll_back(
             raise Conflict(
                 f"The {fabric} follows the default branch of {project.name}, so no deploy can be undone."
             )
-        await _follow_pin(projects, tx, project, fabric)
+        await _follow_pin(projects, tx, project, fabric, undone)
         pinned = await _pinned(tx, project, fabric)
         tx.record(
             "rolled_back",
@@ -122,7 +123,10 @@ async def pins(tx: Transaction, project_ids: Collection[UUID]) -> dict[UUID, lis
     return {project_id: list(by_fabric.values()) for project_id, by_fabric in latest.items()}
 
 
-async def _follow_pin(projects: Projects, tx: Transaction, project: Entity, fabric: Entity) -> None:
+async def _follow_pin(
+    projects: Projects, tx: Transaction, project: Entity, fabric: Entity, old: str | None
+) -> None:
+    await stream_files.follow_pin(tx, project, projects.folder(project.id), fabric.id, old)
     tip = (await vouching.deployed(tx, project.id, None)).commit
     await job_files.follow(tx, project, projects.folder(project.id), tip, tip)
     await lineage.follow_pins(projects, tx, project, [fabric.id])

@@ -1,4 +1,4 @@
-"""Git is the truth for workflows and jobs, so they are changed there."""
+"""Git is the truth for workflows, jobs and streams, so they are changed there."""
 
 from hub.catalog.lifecycle import Action
 from hub.entities.kinds import Kind
@@ -6,6 +6,7 @@ from hub.entities.session import Transaction
 from hub.entities.store import Entity
 from hub.errors import Invalid
 from hub.workflows.layout import folder_of, job_file
+from hub.workflows.streams.definition import stream_folder
 
 
 async def guard(_: Transaction, entity: Entity, action: Action) -> None:
@@ -17,3 +18,5 @@ async def guard(_: Transaction, entity: Entity, action: Action) -> None:
         raise Invalid(
             f"A job follows its file. To {action} it, commit that change to {job_file(entity.name)}."
         )
+    if entity.kind is Kind.STREAM:
+        raise Invalid(f"A stream follows {stream_folder(entity.name)}. Use `weft stream drop` or `create`.")

@@ -15,7 +15,7 @@ from hub.entities.store import Entity
 from hub.entities.tables import entities
 from hub.gitstore.repository import Repository
 from hub.lineage.upkeep import set_workflows
-from hub.projects import job_files, searching, vouching
+from hub.projects import job_files, searching, stream_files, vouching
 from hub.projects.survey import AspectChanges, Survey, survey
 from hub.projects.tables import repositories
 
@@ -91,6 +91,8 @@ async def catch_up(
         await vouching.follow(tx, project.id, folder, was, found.tip, is_callers=not state.is_behind)
     if found.jobs_differ:
         await job_files.follow(tx, project, folder, state.indexed_commit, found.tip)
+    if found.streams_differ:
+        await stream_files.follow(tx, project, folder, state.indexed_commit, found.tip)
     # Last, and in the order of the derivers, whose locks these take.
     await set_workflows(tx, project.id, found.recipes)
     await searching.follow(tx, project, folder, state.indexed_commit, found.tip)

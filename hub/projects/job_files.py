@@ -6,18 +6,15 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import pygit2
-from sqlalchemy import select
 
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.tasks import Tasks
-from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
-from hub.entities.tables import entities
 from hub.errors import LimitExceeded
 from hub.gitstore.repository import Repository, changed_subfolders, entry, entry_id
-from hub.projects.tables import deployments
+from hub.projects import following
 from hub.workflows.faults import Fault, besides
 from hub.workflows.job_plans import Compiler, faults_of
 from hub.workflows.jobs import Cycle, read_outline
@@ -115,8 +112,7 @@ def new_cycle(repository: Repository, old: pygit2.Commit | None, new: pygit2.Com
 
 async def follow(tx: Transaction, project: Entity, folder: Path, old: str | None, tip: str | None) -> None:
     """A job lives while the default branch or a pinned commit has it, so its schedules outlast a removal."""
-    latest = select(deployments.c.commit).filter_by(project_id=project.id).distinct(deployments.c.fabric_id)
-    pinned = await tx.values(latest.order_by(deployments.c.fabric_id, deployments.c.number.desc()))
+    pinned = await following.pinned_commits(tx, project)
 
     def read() -> list[dict[str, pygit2.Oid]]:
         repository = Repository(folder)
@@ -124,15 +120,9 @@ async def follow(tx: Transaction, project: Entity, folder: Path, old: str | None
 
     before, now, *elsewhere = await asyncio.to_thread(read)
     # Of two that differ only in letter case, the first keeps the name.
-    wanted = {name.lower(): name for files in (*elsewhere, now) for name in sorted(files, reverse=True)}
-    known = select(entities).filter_by(parent_id=project.id, kind=Kind.JOB)
-    jobs = {row.key: Entity.of(row) for row in await tx.rows(known.order_by(entities.c.deleted_at))}
-    for key, job in jobs.items():
-        if key not in wanted and not job.deleted_at:
-            await store.delete(tx, job)
-    for key, name in sorted(wanted.items()):
-        job = jobs.get(key) or await store.create(tx, Kind.JOB, name, project.id)
-        job = await store.move(tx, await store.undelete(tx, job) if job.deleted_at else job, name)
+    names = [name for files in (*elsewhere, now) for name in sorted(files, reverse=True)]
+    for job in await following.keep_only(tx, project, Kind.JOB, names):
+        name = job.name
         if tip and name in now and now[name] != before.get(name):
             await aspect_store.write(tx, job, Tasks(paths=Tasks.paths_of(name), commit=tip))
         elif name in before and name not in now:

@@ -1,7 +1,8 @@
 """Whether refs may move: one set of rules for pushes and for the API."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
@@ -21,7 +22,7 @@ from hub.gitstore.transfer import NO_OBJECT, RefUpdate
 from hub.lineage.impact import assess
 from hub.lineage.upkeep import Workflows
 from hub.lineage.wording import as_lines
-from hub.projects import checking, job_files, recipes
+from hub.projects import checking, job_files, recipes, stream_files
 from hub.workflows.faults import Fault
 
 _MOST_FAULTS = 20
@@ -38,6 +39,13 @@ class Verdict:
     refusals: list[HubError] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     impact: list[str] = field(default_factory=list)
+
+    @contextmanager
+    def noting_refusal(self) -> Iterator[None]:
+        try:
+            yield
+        except HubError as error:
+            self.refusals.append(error)
 
     @property
     def lines(self) -> list[str]:
@@ -62,6 +70,7 @@ async def judge(
 
     # For each ref whose impact counts, whether it is the default branch, and its workflows before and after.
     to_assess: list[tuple[bool, Workflows, Workflows]] = []
+    stream_changes: list[stream_files.StreamChange] = []
 
     def decide() -> Verdict:
         repository, verdict = Repository(folder), Verdict()
@@ -89,6 +98,9 @@ async def judge(
             elif cycle := _cycle(repository, update):
                 verdict.refusals.append(Invalid(str(cycle)))
             else:
+                if is_default:
+                    with verdict.noting_refusal():
+                        stream_changes.extend(stream_files.sound_changes(repository, update.old, update.new))
                 is_told = tell_faults and (is_default or number < _MOST_BRANCHES_CHECKED)
                 if (is_binding := is_default and policy.refuse_faults) or is_told:
                     faults = _faults(repository, update, None if is_binding else _MOST_WORKFLOWS_CHECKED)
@@ -104,6 +116,8 @@ async def judge(
         return verdict
 
     verdict = await asyncio.to_thread(decide)
+    with verdict.noting_refusal():
+        await stream_files.require_fit(tx, project, None, stream_changes)
     for is_default, old, new in to_assess:
         impact = await assess(tx, project.id, old, new)
         verdict.impact += as_lines(impact, _MOST_DEPENDENTS)

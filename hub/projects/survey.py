@@ -14,7 +14,7 @@ from hub.errors import LimitExceeded
 from hub.gitstore.repository import BRANCHES, Repository, changed_subfolders, entry, entry_id, subfolders
 from hub.lineage.upkeep import Workflows
 from hub.projects import recipes
-from hub.workflows.layout import JOBS, WORKFLOWS, folder_of
+from hub.workflows.layout import JOBS, STREAMS, WORKFLOWS, folder_of
 
 # The versioned aspects that changed, each with its new document or None if its files are gone.
 AspectChanges = dict[str, VersionedAspect | None]
@@ -36,6 +36,7 @@ class Survey:
     # Of the workflows whose lineage may have changed.
     recipes: Workflows
     jobs_differ: bool
+    streams_differ: bool
 
 
 def survey(
@@ -78,6 +79,7 @@ def survey(
         else {},
         recipes={**judged, **recipes.read(repository, tip, unread)},
         jobs_differ=entry_id(old_tree, JOBS) != entry_id(tree, JOBS),
+        streams_differ=entry_id(old_tree, STREAMS) != entry_id(tree, STREAMS),
     )
 
 

@@ -18,15 +18,19 @@ from hub.jobs.schedules.managing import guard as schedules_guard
 from hub.lineage import upkeep as lineage
 from hub.metastore.fabrics import Fabrics, Listeners
 from hub.metastore.guard import guard as metastore_guard
+from hub.projects import stream_files
 from hub.projects.guard import guard as projects_guard
 from hub.projects.service import Projects
 from hub.search import entries as search_entries
 from hub.settings import Settings
 from hub.sources.managing import guard as sources_guard
+from hub.streams import following as streams
 from hub.streams.appending import Appender
 
 # Alerts follow schedules, since an event may queue a run that can be late.
 DERIVERS.extend([arming.follow, alerts.follow, lineage.follow, search_entries.follow])
+stream_files.JUDGES.append(streams.require_fit)
+stream_files.FOLLOWERS.append(streams.follow)
 
 
 def wire(settings: Settings, database: Database, listeners: Listeners) -> Services:
@@ -43,7 +47,7 @@ def wire(settings: Settings, database: Database, listeners: Listeners) -> Servic
         fabrics=fabrics,
         projects=projects,
         lifecycle=Lifecycle(
-            [metastore_guard, projects_guard, schedules_guard, agents_guard, sources_guard],
+            [metastore_guard, projects_guard, schedules_guard, agents_guard, sources_guard, streams.guard],
             open_or_close_port,
         ),
         secrets=secrets,

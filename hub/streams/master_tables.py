@@ -16,6 +16,8 @@ masters = Table(
     # JSON: the schema in force, and the tree of every field that the stream has had here.
     Column("schema", Text, nullable=False),
     Column("all_fields", Text, nullable=False),
+    # JSON: the schemas, as Git had them, that its facts may follow. The last is in force.
+    Column("versions", Text, nullable=False),
     # The last batch whose files are in place, and the last that was committed.
     Column("head", BigInteger, nullable=False, server_default="0"),
     Column("committed", BigInteger, nullable=False, server_default="0"),

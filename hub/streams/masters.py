@@ -6,10 +6,12 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, select
 
+from hub.access import gate
+from hub.access.gate import Privilege
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
-from hub.entities.tables import entities
+from hub.entities.tables import IS_LIVE, entities
 from hub.streams import layout
 from hub.streams.master_tables import batches, masters
 
@@ -49,7 +51,7 @@ _MASTERS = select(masters, entities.c.fabric_id, entities.c.name).join(
 
 
 async def find(tx: Transaction, fabric_id: UUID, name: str) -> Master | None:
-    """The caller's grants are not looked at, here or below."""
+    """The caller's grants are not looked at, here or below, but by `readable_on`."""
     found = await _those(tx, store.named(Kind.PHYSICAL_DATASET, name, fabric_id))
     return found[0] if found else None
 
@@ -59,7 +61,17 @@ async def get(tx: Transaction, master_id: UUID) -> Master:
 
 
 async def of_stream(tx: Transaction, stream_id: UUID) -> list[Master]:
-    return await _those(tx, masters.c.stream_id == stream_id)
+    return await _those(tx, (masters.c.stream_id == stream_id) & IS_LIVE)
+
+
+async def readable_on(tx: Transaction, fabric_id: UUID) -> list[Master]:
+    is_readable = gate.permits(tx.caller.user_id, Privilege.READ)
+    return await _those(tx, (entities.c.fabric_id == fabric_id) & IS_LIVE & is_readable)
+
+
+async def last_dropped(tx: Transaction, fabric_id: UUID, name: str) -> Master | None:
+    found = await _those(tx, (entities.c.fabric_id == fabric_id) & (entities.c.key == name) & ~IS_LIVE)
+    return found[-1] if found else None
 
 
 async def batches_between(
@@ -85,5 +97,5 @@ async def files_between(tx: Transaction, master: Master, first: int, last: int) 
 
 
 async def _those(tx: Transaction, condition: ColumnElement[bool]) -> list[Master]:
-    rows = await tx.rows(_MASTERS.where(condition))
+    rows = await tx.rows(_MASTERS.where(condition).order_by(entities.c.created_at))
     return [Master(*(getattr(row, field.name) for field in fields(Master))) for row in rows]

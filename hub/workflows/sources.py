@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hub.errors import NotFound
 from hub.workflows.faults import Fault
-from hub.workflows.layout import JOBS, SCHEMAS, SHARED_MODULES, WORKFLOWS
+from hub.workflows.layout import JOBS, SCHEMAS, SHARED_MODULES, STREAMS, WORKFLOWS
 
 # By their paths from the repository's root.
 Files = Mapping[str, bytes]
@@ -14,7 +14,8 @@ Files = Mapping[str, bytes]
 
 def find_root(start: Path) -> Path:
     for folder in (start, *start.parents):
-        if (folder / WORKFLOWS).is_dir() or ((folder / JOBS).is_dir() and (folder / ".git").exists()):
+        has_others = (folder / ".git").exists() and any((folder / top).is_dir() for top in (JOBS, STREAMS))
+        if has_others or (folder / WORKFLOWS).is_dir():
             return folder
     raise NotFound(f"There is no {WORKFLOWS}/ in {start} or above it. Go to a clone, or run `weft init`.")
 
@@ -24,7 +25,7 @@ def read_working_tree(root: Path) -> dict[str, bytes]:
     files = {}
     for top in (
         folder
-        for name in (WORKFLOWS, JOBS, SCHEMAS, SHARED_MODULES)
+        for name in (WORKFLOWS, JOBS, STREAMS, SCHEMAS, SHARED_MODULES)
         if not (folder := root / name).is_symlink()
     ):
         for parent, folders, names in os.walk(top):

@@ -733,6 +733,7 @@ CREATE TABLE stream_masters (
     time_field TEXT NOT NULL,
     schema TEXT NOT NULL,
     all_fields TEXT NOT NULL,
+    versions TEXT NOT NULL,
     head BIGINT DEFAULT '0' NOT NULL,
     committed BIGINT DEFAULT '0' NOT NULL,
     PRIMARY KEY (id),

@@ -153,6 +153,8 @@ class _Reader:
                 )
             taken.add(one["name"].lower())
             kind = self.read(one["type"], here, space)
+            if "default" in one and not _fits(one["default"], kind):
+                raise FieldProblem(here, f"has a default that is no {kind.label}. Correct it.")
             fields[one["name"]] = Field(kind, one.get("default", NO_DEFAULT), tuple(one.get("aliases", ())))
             if (count := count + 1 + kind.field_count) > _MOST_FIELDS:
                 raise FieldProblem(path, f"has over {_MOST_FIELDS} fields. Use a map, or split the stream.")
@@ -160,6 +162,27 @@ class _Reader:
             raise FieldProblem(path, "is a record with no fields. Give it one.")
         spark = ",".join(f"{name}:{one.type.spark}" for name, one in fields.items())
         return AvroType(f"record {own_name}", f"struct<{spark}>", fields=fields, field_count=count)
+
+
+def _fits(default: Any, kind: AvroType) -> bool:
+    """fastavro does not look inside a default, and a wrong one would fail each read of the earlier facts."""
+    if default is None:
+        return kind.is_nullable
+    match kind.label.partition(" ")[0], default:
+        case "record", dict():
+            return all(_fits(default.get(name, one.default), one.type) for name, one in kind.fields.items())
+        case ("array", list()) | ("map", dict()):
+            items = default.values() if isinstance(default, dict) else default
+            return all(kind.element and _fits(item, kind.element) for item in items)
+        case base, bool():
+            return base == "boolean"
+        case ("int" | "long") as base, int():
+            return bool((default if default >= 0 else ~default).bit_length() < (32 if base == "int" else 64))
+        case "enum", str():
+            return default in kind.symbols
+        case (("float" | "double"), int() | float()) | (("string" | "bytes" | "fixed"), str()):
+            return True
+    return False
 
 
 def _full_name(name: str, space: str | None) -> str:

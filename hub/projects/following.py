@@ -1,0 +1,33 @@
+"""Entities that live while the default branch or a pinned commit has their files."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select
+
+from hub.entities import store
+from hub.entities.kinds import Kind
+from hub.entities.session import Transaction
+from hub.entities.store import Entity
+from hub.entities.tables import entities
+from hub.projects.tables import deployments
+
+
+async def pinned_commits(tx: Transaction, project: Entity) -> list[str]:
+    latest = select(deployments.c.commit).filter_by(project_id=project.id).distinct(deployments.c.fabric_id)
+    return await tx.values(latest.order_by(deployments.c.fabric_id, deployments.c.number.desc()))
+
+
+async def keep_only(tx: Transaction, project: Entity, kind: Kind, names: Iterable[str]) -> list[Entity]:
+    """One that comes back gets its old id. Of names that differ only in letter case, the last counts."""
+    wanted = {name.lower(): name for name in names}
+    own = select(entities).filter_by(parent_id=project.id, kind=kind).order_by(entities.c.deleted_at)
+    known = {row.key: Entity.of(row) for row in await tx.rows(own)}
+    for key, entity in known.items():
+        if key not in wanted and not entity.deleted_at:
+            await store.delete(tx, entity)
+    kept = []
+    for key, name in sorted(wanted.items()):
+        entity = known.get(key) or await store.create(tx, kind, name, project.id)
+        entity = await store.undelete(tx, entity) if entity.deleted_at else entity
+        kept.append(await store.move(tx, entity, name))
+    return kept
