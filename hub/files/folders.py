@@ -205,7 +205,7 @@ def sync(folder: Path) -> None:
 
 def file_system_of(file: str) -> tuple[Any, str]:
     """fsspec's, and the file's path in it, for a library that reads parts of files."""
-    with _opened("read", file) as (store, path):
+    with opened("read", file) as (store, path):
         return store.fs, path
 
 
