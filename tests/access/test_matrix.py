@@ -16,6 +16,7 @@ from tests.support.jobs import register, resume, run_of, save_job, start
 from tests.support.mapping import SERVER, alter
 from tests.support.repos import Project, git
 from tests.support.schedules import backfill, schedule
+from tests.support.streams import FIELDS, Stream, record
 
 PRIVILEGES = ["use", "read", "write", "create", "admin"]
 
@@ -49,7 +50,12 @@ class World:
             "the definition": lambda: f"aspect_definition:{self.definition}",
             "the secret": lambda: f"secret:{self.secret}",
             "the source": lambda: f"data_source:{self.source}",
+            "the stream's dataset": lambda: f"dataset:{self.stream.name}",
         }[grant_on]()
+
+    @cached_property
+    def stream(self):
+        return Stream(self.admin, self.fabric.name)
 
     @cached_property
     def source(self):
@@ -357,6 +363,14 @@ ATTEMPTS = {
         lambda w, u: alter(w.admin, w.source, secret=w.secret) and alter(u, w.source, port=1),
     ],
     "Test a source, and list and map its tables, with `use` on the fabric": [lambda w, u: w.probe(u)],
+    "Append to a [stream](streams.md#rights); change its schema, with `write` on the project": [
+        lambda w, u: w.stream.post([], u).is_success,
+        lambda w, u: (
+            grant(w.admin, u.id, "write", f"project:{w.stream.project}")
+            and w.stream.evolve(record(*FIELDS, ("more", "int", 0)), u)
+        ),
+    ],
+    "Drop a stream": [lambda w, u: w.stream.drop(u)],
     "Rebuild lineage and search": [lambda w, u: u("mutation { rebuild }")],
 }
 ROWS = documented_rows()

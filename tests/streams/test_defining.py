@@ -65,7 +65,7 @@ def test_the_examples_commands_define_a_stream_and_its_views(hub, weft, place, m
         facts = program and subprocess.check_output([sys.executable, *shlex.split(program)[1:-1]])
         said.append(weft(f"{command} --json", facts or None))
     _, appended, hourly, _, shown, lineage = said
-    assert (appended["facts"], appended["repeats"]) == (1000, 100)
+    assert (appended["new"], appended["repeats"]) == (1000, 100)
     assert [column["name"] for column in hourly["columns"]] == ["url", "hour", "views", "mean_load_ms"]
     assert (shown["project"], shown["views"]) == ("streams", ["web.hourly", "web.visitors"])
     assert "web.page_views" in json.dumps(lineage)
@@ -139,7 +139,7 @@ def test_a_removed_field_cannot_come_back_with_another_type_once_there_are_facts
 
 def test_a_stream_with_no_facts_can_be_dropped_and_made_anew(admin, stream, place):
     drop(admin, stream.name, place)
-    assert again(stream, record(*FIELDS, ("x", "int")), id=None).append([FACT | {"x": 1}])["facts"] == 1
+    assert again(stream, record(*FIELDS, ("x", "int")), id=None).append([FACT | {"x": 1}])["new"] == 1
 
 
 def test_a_pinned_fabric_follows_its_deployed_commit(admin, stream, place, project):
@@ -217,13 +217,14 @@ def test_a_folder_in_another_project_or_a_push_without_grants_changes_no_stream(
 
 def test_a_view_is_found_and_its_columns_come_from_its_streams(weft, admin, stream, project):
     view = stream.view("by_url", BY_URL)
-    for _ in range(2):
+    for is_rebuilt in (False, True):
+        if is_rebuilt:
+            admin("mutation { rebuild }")
         walked = json.dumps(weft(f"lineage {view}.total --upstream --json"))
         assert set(re.findall(rf"{stream.database}\.\w+", walked)) == {view, stream.name}
         assert '"ms"' in walked
         found = json.dumps(weft(f"search {stream.database} --kind dataset --json"))
         assert set(re.findall(rf"{stream.database}\.\w+", found)) == {view, stream.name}
-        admin("mutation { rebuild }") if _ == 0 else None
 
 
 def test_a_field_that_a_view_needs_stays_until_the_view_is_dropped(admin, stream, place, project):

@@ -41,14 +41,21 @@ class Stream:
         name, sql = f"{self.database}.{table}", sql and sql.replace("{stream}", self.name)
         return (api or self.api)(mutation, n=name, sql=sql, f=self.fabric)["name"]
 
+    def drop(self, api=None):
+        mutation = "mutation($n: String!, $f: String!) { dropStream(name: $n, fabric: $f) { commit } }"
+        return (api or self.api)(mutation, n=self.name, f=self.fabric)
+
     def append(self, facts, api=None):
+        answer = self.post(facts, api)
+        assert answer.is_success, answer.text
+        return answer.json()
+
+    def post(self, facts, api=None):
         api = api or self.api
-        answer = httpx.post(
+        return httpx.post(
             f"{api.hub.url}/streams/{self.fabric}/{self.name}",
             content="".join(json.dumps(fact) + "\n" for fact in facts),
             headers={"Authorization": f"Bearer {api.token}"},
             timeout=120,
             trust_env=False,
         )
-        assert answer.is_success, answer.text
-        return answer.json()
