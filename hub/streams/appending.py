@@ -47,14 +47,11 @@ class Appender:
         self._for_small, self._for_large = Workers(3), Workers(2)
 
     async def append(self, session: Session, fabric: str, name: str, body: AsyncIterable[bytes]) -> Appended:
-        async with session.read() as tx:
-            master = await _writable(tx, fabric, name.lower())
-        ms = Metastore(session, master.fabric_id, self._reserved)
-        await self._in_force(ms, master)  # So that a refusal comes before a long upload.
+        await self._in_force(session, fabric, name)  # So that a refusal comes before a long upload.
         async with scratch.folder_in(self._scratch_folder) as folder:
             size = await _receive(body, body_file(folder))
             async with (self._for_small if size <= _LARGEST_SMALL else self._for_large).one() as worker:
-                master = await self._in_force(ms, master)
+                ms, master = await self._in_force(session, fabric, name)
                 prepared = await worker.ask(
                     "prepare",
                     scratch=str(folder),
@@ -72,8 +69,10 @@ class Appender:
         await placing.recover(database)
         await asyncio.to_thread(scratch.sweep, self._scratch_folder)
 
-    async def _in_force(self, ms: Metastore, master: Master) -> Master:
-        async with ms.session.read() as tx:
+    async def _in_force(self, session: Session, fabric: str, name: str) -> tuple[Metastore, Master]:
+        async with session.read() as tx:
+            master = await _writable(tx, fabric, name.lower())
+            ms = Metastore(session, master.fabric_id, self._reserved)
             stream = await store.get(tx, master.stream_id)
             assert stream.parent_id
             definition = not stream.deleted_at and await definition_on(
@@ -84,7 +83,7 @@ class Appender:
                 f"The stream {master.name} is deleted, or not in the commit that this fabric runs. Its facts "
                 "are kept. Bring its definition back to append more."
             )
-        return await establish(ms, stream.id, definition)
+        return ms, await establish(ms, stream.id, definition)
 
 
 async def _writable(tx: Transaction, fabric_name: str, name: str) -> Master:

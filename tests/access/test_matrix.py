@@ -364,7 +364,7 @@ ATTEMPTS = {
     ],
     "Test a source, and list and map its tables, with `use` on the fabric": [lambda w, u: w.probe(u)],
     "Append to a [stream](streams.md#rights); change its schema, with `write` on the project": [
-        lambda w, u: w.stream.post([], u).is_success,
+        lambda w, u: w.stream.send(b"", u).is_success,
         lambda w, u: (
             grant(w.admin, u.id, "write", f"project:{w.stream.project}")
             and w.stream.evolve(record(*FIELDS, ("more", "int", 0)), u)

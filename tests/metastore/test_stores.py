@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import asyncpg
 import boto3
+import fastavro
 import fsspec
 import pytest
 from hive_metastore.ttypes import Database
@@ -17,6 +18,7 @@ from hub.files import folders
 from tests.support.access import user_with
 from tests.support.hive import Fabric, new_database, partition, put_file, rename, table
 from tests.support.hubs import Hub, Refusal, unique, wait_for
+from tests.support.streams import Stream, page_view
 
 UNDROP = "mutation($fabric: String!, $name: String!) { undropTable(fabric: $fabric, name: $name) { id } }"
 
@@ -59,6 +61,17 @@ def s3_and_hub(short_folder, new_database_url):
 @pytest.fixture
 def bucket(s3_and_hub):
     return Bucket(*s3_and_hub)
+
+
+def test_on_s3_a_streams_batch_is_one_object_for_each_hour(bucket):
+    stream = Stream(bucket.hub.admin, bucket.fabric.name)
+    assert stream.append([page_view(1), page_view(2, at="2031-04-09T09:00Z"), page_view(1)])["new"] == 2
+    found = {}
+    for key in bucket.objects():
+        content = bucket.s3.get_object(Bucket=bucket.name, Key=key)["Body"]
+        found[f"s3a://{bucket.name}/{key.rpartition('/')[0]}"] = [f["id"] for f in fastavro.reader(content)]
+    eight, nine = bucket.hms.get_partitions(*stream.name.split("."), -1)
+    assert found == {eight.sd.location: ["1"], nine.sd.location: ["2"]}
 
 
 def test_on_s3_each_table_has_its_own_folder_which_a_rename_or_drop_leaves_in_place(bucket):

@@ -9,6 +9,7 @@ from tests.support.access import grant, user_with
 from tests.support.databases import register
 from tests.support.hubs import Refusal, unique
 from tests.support.restricted import files_table, view
+from tests.support.streams import FIELDS, Stream, page_view, record
 from tests.support.workers import succeeded
 
 
@@ -113,3 +114,14 @@ def test_read_is_enough_for_a_table_mapped_to_a_database_and_no_more(scene, work
     profile = "mutation($f: String!, $t: String!) { profileTable(fabric: $f, table: $t) { id } }"
     sent = scene.analyst(profile, f=worker.fabric.name, t=f"{scene.mine}.fetched")
     assert succeeded(scene.analyst, sent["id"])["answer"] == {"rowCount": 1}
+
+
+def test_an_analyst_reads_a_stream_and_changes_it_only_by_appending(hub, worker, scene):
+    author = user_with(hub, ("create", "hub"), ("use", worker.fabric.id))
+    stream = Stream(author, worker.fabric.name, record(*FIELDS))
+    stream.append([page_view(1)])
+    grant(hub.admin, scene.analyst.id, "write", f"dataset:{stream.name}")
+    assert scene.sql(f"SELECT id, hour FROM {stream.name}") == [["1", 8]]
+    for text in ("INSERT OVERWRITE {0} SELECT * FROM {0} LIMIT 0", "TRUNCATE TABLE {}", "DROP TABLE {}"):
+        with pytest.raises(Refusal, match=r"(?i)weft stream append"):
+            scene.sql(text.format(stream.name))

@@ -10,6 +10,7 @@ from tests.support.hubs import wait_for
 from tests.support.jobs import FakeAgent, cancel, save_job, start
 from tests.support.repos import Project
 from tests.support.schedules import dates, fired, look, schedule, settle, switch
+from tests.support.streams import Stream, page_view
 
 
 @pytest.fixture
@@ -218,3 +219,13 @@ def test_two_hubs_fire_each_event_once(two_hubs):
             pass
     settle(second)
     assert dates(second, made) == days
+
+
+def test_an_append_to_a_stream_is_a_write_unless_all_are_repeats(hub, admin, fabric, job):
+    stream = Stream(admin, fabric.name)
+    stream.append([page_view(1)])
+    made = schedule(admin, job, fabric, afterDataset=stream.name)
+    stream.append([page_view(1, at="2031-04-08T08:00Z")])
+    stream.append([page_view(2)])
+    settle(hub)
+    assert dates(hub, made) == ["2031-04-09"]

@@ -1,7 +1,9 @@
 """Streams and views, made as users make them."""
 
+import io
 import json
 
+import fastavro
 import httpx
 
 from tests.support.hubs import unique
@@ -17,6 +19,19 @@ def record(*fields, name="PageView"):
 
 FIELDS = (("id", "string"), ("at", MILLIS), ("url", "string"), ("visitor", "string"), ("ms", "long"))
 PAGE_VIEWS = record(*FIELDS)
+
+
+def page_view(number, **more):
+    return {"id": str(number), "at": "2031-04-09T08:00:00Z", "url": "/", "visitor": "v", "ms": 1} | more
+
+
+def lines(facts):
+    return "".join(json.dumps(fact) + "\n" for fact in facts).encode()
+
+
+def avro_file(schema, facts, codec="null"):
+    fastavro.writer(file := io.BytesIO(), schema, facts, codec)
+    return file.getvalue()
 
 
 class Stream:
@@ -45,17 +60,17 @@ class Stream:
         mutation = "mutation($n: String!, $f: String!) { dropStream(name: $n, fabric: $f) { commit } }"
         return (api or self.api)(mutation, n=self.name, f=self.fabric)
 
-    def append(self, facts, api=None):
-        answer = self.post(facts, api)
-        assert answer.is_success, answer.text
-        return answer.json()
-
-    def post(self, facts, api=None):
+    def send(self, content, api=None):
         api = api or self.api
         return httpx.post(
             f"{api.hub.url}/streams/{self.fabric}/{self.name}",
-            content="".join(json.dumps(fact) + "\n" for fact in facts),
+            content=content,
             headers={"Authorization": f"Bearer {api.token}"},
             timeout=120,
             trust_env=False,
         )
+
+    def append(self, facts, api=None):
+        answer = self.send(lines(facts), api)
+        assert answer.is_success, answer.text
+        return answer.json()

@@ -66,7 +66,7 @@ def _of_lines(file: Any, shape: Shape) -> Iterator[Facts]:
 
 
 def _of_avro(file: Any, shape: Shape) -> Iterator[Facts]:
-    blocks = fastavro.block_reader(file)
+    blocks: Any = fastavro.block_reader(file)
     check = validator_of(shape, tree_of(json.loads(blocks.metadata["avro.schema"]))).validate_python
     facts: Facts = []
     number = size = 0

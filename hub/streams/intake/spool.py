@@ -8,6 +8,7 @@ import heapq
 import io
 import os
 import struct
+import sys
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, compress
@@ -65,7 +66,7 @@ def facts_in(spool: IO[bytes], group: Group, is_wanted: bytearray) -> bytes:
 def _encoded(schema: Any, facts: Sequence[Any]) -> tuple[bytes, list[int]]:
     """With where each begins, and where the last ends."""
     # It is never flushed, so all stay in its buffer. `schemaless_writer` would take twice as long.
-    writer: Any = Writer(io.BytesIO(), schema, sync_interval=2**31 - 1)
+    writer: Any = Writer(io.BytesIO(), schema, sync_interval=sys.maxsize)
     write, tell, ends = writer.write, writer.io.tell, [0]
     for fact in facts:
         write(fact)

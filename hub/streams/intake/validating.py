@@ -1,6 +1,7 @@
 """A validator for a stream's facts, which runs in pydantic's compiled core and gives them normalized."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError
@@ -37,7 +38,7 @@ def refusal(place: str, error: ValidationError) -> Invalid:
     # A misspelt name is both unknown and missing, and the first says more.
     first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
     field = ".".join(map(str, first["loc"]))[:200]
-    shown = repr(first["input"])
+    shown = str(given) if isinstance(given := first["input"], Decimal) else repr(given)
     shown = shown if len(shown) <= _LONGEST_SHOWN else f"{shown[:_LONGEST_SHOWN]}..."
     if not field:
         cause = first["ctx"]["error"].replace("line 1 ", "") if first["type"] == "json_invalid" else shown
@@ -48,7 +49,7 @@ def refusal(place: str, error: ValidationError) -> Invalid:
         reason = f"the field {field!r}, {shown}, {first['ctx']['error']}"
     else:
         wanted = first["msg"].replace("Input should", "It should").replace("dictionary", "object")
-        reason = f"the field {field!r} is {'null' if first['input'] is None else shown}. {wanted}"
+        reason = f"the field {field!r} is {'null' if given is None else shown}. {wanted}"
     return Invalid(f"{place}: {reason}. Nothing was appended.")
 
 

@@ -62,6 +62,8 @@ def _epoch_micros(number: Any, declared_unit: int | None) -> int:
         if type(number) not in (float, Decimal) or not math.isfinite(number):
             raise ValueError("is no time. Write it as 2031-04-09T08:00:00Z, or as an epoch number")
         number = Decimal(str(number))
+    if declared_unit == 1000 and 10**14 <= number <= _LAST // 1000:
+        return int(number * 1000)  # Such as the last day of 9999, which often stands for "never".
     for least, nanos in ((10**11, 10**6), (10**8, 10**9), (10**14, 10**3), (10**17, 1)):
         if least <= number < least * 100:
             return int(number * nanos // 1000)
