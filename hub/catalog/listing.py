@@ -15,7 +15,7 @@ from hub.db.metadata import AnySelect, among
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import HUB_ID, IS_NO_COMMENT, Entity
-from hub.entities.tables import IS_LIVE, entities
+from hub.entities.tables import IS_FORM, IS_LIVE, entities
 
 # The name, in lower case, and the id of the last entity that was read.
 Position = tuple[str, UUID]
@@ -54,11 +54,7 @@ async def forms(tx: Transaction, dataset_ids: Collection[UUID]) -> dict[UUID, li
     fabrics = entities.alias()
     fabric_name = select(fabrics.c.key).where(fabrics.c.id == entities.c.fabric_id).scalar_subquery()
     found = defaultdict(list)
-    statement = visible(tx).where(among(entities.c.parent_id, dataset_ids), IS_LIVE, IS_NO_COMMENT)
-    # The helper table of a stream's view lies one deeper, under that view.
-    statement = statement.where(
-        entities.c.path[func.cardinality(entities.c.path) - 1] == entities.c.parent_id
-    )
+    statement = visible(tx).where(among(entities.c.parent_id, dataset_ids), IS_LIVE, IS_FORM)
     for row in await tx.rows(statement.order_by(fabric_name)):
         found[row.parent_id].append(Entity.of(row))
     return found

@@ -32,6 +32,9 @@ entities = Table(
 )
 
 IS_LIVE = entities.c.deleted_at.is_(None)
+# The length of a physical dataset's path. The helper table of a stream's view has that view in its own, too.
+FORM_DEPTH = 4
+IS_FORM = (entities.c.kind == "physical_dataset") & (func.cardinality(entities.c.path) == FORM_DEPTH)
 NAME_SCOPE = func.coalesce(entities.c.fabric_id, entities.c.parent_id)
 
 Index("entities_name", entities.c.kind, entities.c.key, NAME_SCOPE, unique=True, postgresql_where=IS_LIVE)
@@ -41,7 +44,7 @@ Index(
     entities.c.parent_id,
     entities.c.fabric_id,
     unique=True,
-    postgresql_where=IS_LIVE & (entities.c.kind == "physical_dataset"),
+    postgresql_where=IS_LIVE & IS_FORM,
 )
 
 # No foreign keys: they would take row locks after the log's head, which must be a transaction's last.

@@ -9,7 +9,7 @@ from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
-from hub.entities.tables import entities
+from hub.entities.tables import FORM_DEPTH, entities
 from hub.errors import Conflict
 from hub.metastore import lookup
 from hub.metastore.context import Metastore
@@ -62,7 +62,7 @@ async def table_of(ms: Metastore, dataset_name: str) -> str | None:
 async def _release_form(ms: Metastore, tx: Transaction, dataset: Entity, table_name: str) -> None:
     """A table that was bound before goes back to the dataset of its own name."""
     for form in await store.children(tx, dataset.id):
-        if form.fabric_id == ms.fabric_id and form.name != table_name and form.path[-2] == dataset.id:
+        if form.fabric_id == ms.fabric_id and form.name != table_name and len(form.path) == FORM_DEPTH:
             schema = await store.find(tx, Kind.SCHEMA, form.name.partition(".")[0])
             if form.name == dataset.name or schema is None:
                 raise Conflict(f"This fabric has a table {form.name}. Rename or drop it first.")

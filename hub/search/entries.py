@@ -14,6 +14,7 @@ from hub.aspects.builtin.tags import Tags
 from hub.db.text import dump_json, load_json
 from hub.entities.kinds import Kind
 from hub.entities.session import Change, Transaction
+from hub.entities.tables import FORM_DEPTH
 from hub.search import terms, texts, vocabulary, words
 from hub.search.tables import entries
 
@@ -44,7 +45,7 @@ _SOURCES = f"""
         UNION ALL
         SELECT {_FIELDS} FROM entities
         WHERE parent_id = owner.id AND kind = '{Kind.PHYSICAL_DATASET}' AND deleted_at IS NULL
-            AND path[cardinality(path) - 1] = parent_id -- Not the helper table of a stream's view.
+            AND cardinality(path) = {FORM_DEPTH}
         OFFSET 0
     ) source
 """

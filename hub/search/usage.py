@@ -14,7 +14,7 @@ from hub.access.gate import Privilege
 from hub.db.database import Database
 from hub.db.metadata import among
 from hub.entities.session import THE_HUB, Session, Transaction
-from hub.entities.tables import entities
+from hub.entities.tables import FORM_DEPTH, entities
 from hub.errors import Invalid
 from hub.search.tables import reads
 
@@ -24,18 +24,19 @@ _HALF_LIFE_DAYS = 30
 _WEIGHS_ONE = date(2040, 1, 1)
 
 # Rows are locked in the order of their keys, so hubs that flush at once cannot deadlock.
-_ADD_READS = """
+_ADD_READS = f"""
     INSERT INTO dataset_reads AS stored (dataset_id, day, fabric_id, user_id, count)
     SELECT form.parent_id, day, form.fabric_id, user_id, sum(count)
     FROM unnest($1::uuid[], $2::uuid[], $3::date[], $4::bigint[]) tally(table_id, user_id, day, count)
-    JOIN entities form ON form.id = table_id
+    JOIN entities form ON form.id = table_id AND cardinality(form.path) = {FORM_DEPTH}
     GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4
     ON CONFLICT (dataset_id, day, fabric_id, user_id) DO UPDATE SET count = stored.count + excluded.count
 """
-_ADD_WEIGHTS = """
+_ADD_WEIGHTS = f"""
     INSERT INTO dataset_popularity AS stored (dataset_id, weight)
     SELECT form.parent_id, sum(weight)
-    FROM unnest($1::uuid[], $2::float8[]) tally(table_id, weight) JOIN entities form ON form.id = table_id
+    FROM unnest($1::uuid[], $2::float8[]) tally(table_id, weight)
+    JOIN entities form ON form.id = table_id AND cardinality(form.path) = {FORM_DEPTH}
     GROUP BY 1 ORDER BY 1
     ON CONFLICT (dataset_id) DO UPDATE SET weight = stored.weight + excluded.weight
 """

@@ -73,7 +73,8 @@ CREATE TABLE entities (
 );
 CREATE INDEX entities_children ON entities (parent_id, key);
 CREATE UNIQUE INDEX entities_form
-    ON entities (parent_id, fabric_id) WHERE deleted_at IS NULL AND kind = 'physical_dataset';
+    ON entities (parent_id, fabric_id)
+    WHERE deleted_at IS NULL AND kind = 'physical_dataset' AND cardinality(path) = 4;
 CREATE UNIQUE INDEX entities_name
     ON entities (kind, key, coalesce(fabric_id, parent_id)) WHERE deleted_at IS NULL;
 

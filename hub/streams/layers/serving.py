@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from hive_metastore.ttypes import FieldSchema, StorageDescriptor, Table
-from sqlalchemy import delete, update
+from sqlalchemy import delete, insert, update
 
 from hub.access.trust import Trust
 from hub.db.metadata import AnyRow
@@ -41,14 +41,17 @@ _IN_JSON = {"tinyint": "byte", "smallint": "short", "int": "integer", "bigint": 
 
 async def add_helper(tx: Transaction, files: FileWork, view: Entity, plan: ViewPlan) -> StoredTable:
     """It is part of the view's dataset, with no aspect: so it has no search entry and no lineage."""
-    assert view.parent_id
     name = f"{view.name}__{uuid4().hex[:8]}"
     database, _, table_name = name.partition(".")
     location = locations.without_links(f"{database_place(files.warehouse, database)}/{table_name}")
     files.require_managed(location)
-    entity = await store.create(tx, Kind.PHYSICAL_DATASET, name, view.parent_id, fabric_id=view.fabric_id)
-    # Grants on the view's physical dataset reach it too.
-    await tx.run(update(entities).filter_by(id=entity.id).values(path=[*view.path, entity.id]))
+    # With the view in its path, grants on the view's physical dataset reach it too.
+    own = {"id": (helper_id := uuid4()), "path": [*view.path, helper_id], "fabric_id": view.fabric_id}
+    await tx.run(
+        insert(entities).values(kind=Kind.PHYSICAL_DATASET, name=name, parent_id=view.parent_id, **own)
+    )
+    tx.record("created", helper_id, {"name": name, "parent": str(view.parent_id)}, fabric_id=view.fabric_id)
+    entity = await store.get(tx, helper_id)
     description = TableDescription(
         spark_schema=_schema([*plan.stored, _KEY]),
         provider="parquet",
