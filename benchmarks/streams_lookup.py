@@ -33,7 +33,11 @@ def write_segments(plan, rows, folder):
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     local = {"spark.ui.enabled": "false", "spark.ui.showConsoleProgress": "false", "spark.log.level": "OFF"}
     local |= {"spark.sql.warehouse.dir": str(folder / "warehouse"), "spark.driver.host": "127.0.0.1"}
-    spark = SparkSession.builder.master("local[2]").config(map=local | SQL_SETTINGS | WRITE_SETTINGS).getOrCreate()
+    spark = (
+        SparkSession.builder.master("local[2]")
+        .config(map=local | SQL_SETTINGS | WRITE_SETTINGS)
+        .getOrCreate()
+    )
     for number in range(SEGMENTS):
         spark.range(0, rows, 2**number).selectExpr(
             f"concat('/page/', id div {HOURS}) AS url",

@@ -54,7 +54,12 @@ def test_a_look_up_needs_read_on_the_view_on_that_fabric(hub, admin, fabric, oth
     assert user(LOOK_UP, name=view, fabric=fabric.name, key={"wrong": 1}) is None
     grant(admin, user.id, "read", f"dataset:{view}", fabric.name)
     assert user(LOOK_UP, name=view, fabric=fabric.name)["rows"] == []
-    for name, place in ((stream.name, fabric.name), (view, other_fabric.name), (view, "\0"), ("\0", fabric.name)):
+    for name, place in (
+        (stream.name, fabric.name),
+        (view, other_fabric.name),
+        (view, "\0"),
+        ("\0", fabric.name),
+    ):
         assert admin(LOOK_UP, name=name, fabric=place) is None
 
 

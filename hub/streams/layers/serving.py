@@ -29,7 +29,7 @@ from hub.metastore.schema import hive_partitions, hive_tables
 from hub.metastore.table_form import normalize_table
 from hub.sources import hive_form
 from hub.workflows.data_sources import PartitionDescription, TableDescription
-from hub.workflows.streams.view_plan import SQL_SETTINGS, ViewColumn, ViewPlan
+from hub.workflows.streams.view_plan import SQL_SETTINGS, WINDOW, ViewColumn, ViewPlan
 
 _KEY = ViewColumn(name="segment", type="string")
 _SEAL = "is a stream's view. Change or remove it with `weft stream`"
@@ -127,7 +127,13 @@ def _stamped(table: Any, old: Any) -> Any:
 
 def _schema(columns: Sequence[ViewColumn]) -> dict[str, Any]:
     fields = [
-        {"name": one.name, "type": _IN_JSON.get(one.type, one.type), "nullable": True, "metadata": {}}
+        {"name": one.name, "type": _type_in_json(one.type), "nullable": True, "metadata": {}}
         for one in columns
     ]
     return {"type": "struct", "fields": fields}
+
+
+def _type_in_json(type_: str) -> Any:
+    if type_ == WINDOW:
+        return _schema([ViewColumn(name=edge, type="timestamp") for edge in ("start", "end")])
+    return _IN_JSON.get(type_, type_)

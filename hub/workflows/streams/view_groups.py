@@ -14,6 +14,7 @@ from hub.workflows.pushdown.types import VOID, Type, Untranslatable
 from hub.workflows.pushdown.values import Value
 from hub.workflows.streams.view_aggregates import DUCKDB, Aggregates, Final, has_aggregate, is_aggregate
 from hub.workflows.streams.view_fields import Fields, fields_in
+from hub.workflows.streams.view_plan import WINDOW
 from hub.workflows.streams.view_syntax import Refusal, spark_sql
 from hub.workflows.streams.view_windows import edges
 
@@ -53,8 +54,7 @@ class Groups:
     def served(self, node: exp.Expr) -> Served:
         if call_name(node) == "window":
             start, end = (self.served(edge).spark_sql for edge in edges(node).values())
-            type_ = Type("struct<start:timestamp,end:timestamp>")
-            duckdb = Value(f"{{'start': {start}, 'end': {end}}}", type_)
+            duckdb = Value(f"{{'start': {start}, 'end': {end}}}", Type(WINDOW))
             return Served(f"named_struct('start', {start}, 'end', {end})", duckdb)
         lifted = node.transform(self._lifted)
         values = {key.name: Value(key.name, key.type) for key in self.keys.values()}

@@ -18,6 +18,8 @@ WRITE_SETTINGS = {
     "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
 }
 WRITE_OPTIONS = {"parquet.block.size": str(2**20), "parquet.block.row.count.limit": "8192"}
+# The only nested type that a view's column can have.
+WINDOW = "struct<start:timestamp,end:timestamp>"
 # What a look-up gives DuckDB: from a list of sketches to their distinct count.
 ESTIMATE = "weft_estimate"
 
