@@ -71,7 +71,10 @@ def view(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Define or correct a view of the stream in its FROM, and start its speed layer."""
+    """Define a view of the stream in its FROM, and start its speed layer.
+
+    With other SQL it corrects the view, which takes effect with the next `weft stream batch`.
+    """
     mutation = """mutation($n: String!, $f: String!, $sql: String) {
         defineStreamView(name: $n, fabric: $f, sql: $sql) { name fabric { name } columns { name type } } }"""
     show_record(ask(mutation, n=name, f=fabric, sql=sql and read_text(sql)), as_json)

@@ -24,6 +24,7 @@ from hub.metastore.table_form import normalize_table
 from hub.sources import hive_form
 from hub.sources.registering import have_database
 from hub.streams import masters
+from hub.streams.in_force import is_overtaken
 from hub.streams.master_tables import masters as master_rows
 from hub.streams.masters import AVRO_FORMAT, Master
 from hub.workflows.data_sources import TableDescription
@@ -50,6 +51,9 @@ async def establish(ms: Metastore, stream_id: UUID, definition: StreamDefinition
     else:
         await have_database(ms, definition.name.partition(".")[0])
     async with ms.change() as (tx, files):
+        project_id = (await store.get(tx, stream_id)).path[1]
+        if master and await is_overtaken(tx, project_id, ms.fabric_id, definition):
+            return await masters.get(tx, master.id)  # The table has the later schema, and must not go back.
         # Two who find no table take turns.
         database = (
             await lookup.database(ms, tx, definition.name.partition(".")[0], "exclusive")

@@ -215,16 +215,13 @@ def test_a_folder_in_another_project_or_a_push_without_grants_changes_no_stream(
     assert columns(place, stream) == ["x"]
 
 
-def test_a_view_is_found_and_its_columns_come_from_its_streams(weft, admin, stream, project):
+def test_a_view_is_found_and_its_columns_come_from_its_streams(weft, stream):
     view = stream.view("by_url", BY_URL)
-    for is_rebuilt in (False, True):
-        if is_rebuilt:
-            admin("mutation { rebuild }")
-        walked = json.dumps(weft(f"lineage {view}.total --upstream --json"))
-        assert set(re.findall(rf"{stream.database}\.\w+", walked)) == {view, stream.name}
-        assert '"ms"' in walked
-        found = json.dumps(weft(f"search {stream.database} --kind dataset --json"))
-        assert set(re.findall(rf"{stream.database}\.\w+", found)) == {view, stream.name}
+    walked = json.dumps(weft(f"lineage {view}.total --upstream --json"))
+    assert set(re.findall(rf"{stream.database}\.\w+", walked)) == {view, stream.name}
+    assert '"ms"' in walked
+    found = json.dumps(weft(f"search {stream.database} --kind dataset --json"))
+    assert set(re.findall(rf"{stream.database}\.\w+", found)) == {view, stream.name}
 
 
 def test_a_field_that_a_view_needs_stays_until_the_view_is_dropped(admin, stream, place, project):

@@ -33,6 +33,8 @@ class StreamDefinition:
     schema: dict[str, Any]
     # Each view's SQL, by its name.
     views: dict[str, str] = field(default_factory=dict)
+    # Where it was read as the one in force on a fabric.
+    commit: str | None = None
 
     @cached_property
     def record(self) -> AvroType:
