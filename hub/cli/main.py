@@ -38,8 +38,8 @@ from hub.cli import (
     sources,
     sql,
     stream_append,
-    stream_look_ups,
     stream_layers,
+    stream_look_ups,
     streams,
     workflows,
 )

@@ -83,7 +83,8 @@ def view(
 @stream.command("list")
 def list_streams(limit: Limit = None, as_json: AsJson = False) -> None:
     """List streams, with their fabrics and views."""
-    query = f"query($after: String) {{ streams(first: 100, after: $after) {{ nodes {{ {_SUMMARY} }} PAGE_INFO }} }}"
+    query = f"""query($after: String) {{
+        streams(first: 100, after: $after) {{ nodes {{ {_SUMMARY} }} PAGE_INFO }} }}"""
     show_rows(map(_summary, each_node(query, limit)), as_json)
 
 

@@ -64,7 +64,7 @@ async def _read_by(tx: Transaction, ms: Metastore, sql: str) -> Master:
     if not tables:
         raise Invalid("A view reads one stream. Write SELECT ... FROM database.stream GROUP BY ...")
     raise NotFound(
-        f"There is no stream {tables[0]} that you may read on this fabric. Check the name, or create it there."
+        f"There is no stream {tables[0]} that you may read on this fabric. Check its name, or create it."
     )
 
 
