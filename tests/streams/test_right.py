@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from tests.support.access import user_with
 from tests.support.hubs import wait_for
 from tests.support.jobs import ended, log_of, run_of
 from tests.support.layers import layers, start_batch
@@ -73,15 +74,16 @@ def kill_spark(parent, *, of_speed):
     return False
 
 
-def test_a_view_is_always_a_recount(admin, worker, weft, request):
+def test_a_view_is_always_a_recount(hub, admin, worker, weft, request):
     stream, agent, reached = Stream(admin, worker.fabric.name), worker.agent.process.pid, [0]
     producer = Producer(stream)
     producer.send()
     view = stream.view("daily", SQL)
     request.addfinalizer(lambda: layers(admin, stream, view, "stop"))
+    analyst = user_with(hub, ("read", f"dataset:{view}"))  # Restricted, and with no other grant.
 
     def look():
-        rows = {(url, day[:10], *rest) for url, day, *rest in worker.sql(f"SELECT * FROM {view}")}
+        rows = {(url, day[:10], *rest) for url, day, *rest in worker.sql(f"SELECT * FROM {view}", analyst)}
         assert rows in producer.recounts[reached[-1] :]
         reached.append(producer.recounts.index(rows))
 
