@@ -14,50 +14,55 @@ _NEW_LEVELS = 4
 
 @contextmanager
 def new_folder(folder: str) -> Iterator[None]:
-    """The names of the files made within the block are synced as it ends."""
+    """The files made in it are synced as the block ends. Together is far quicker than one by one."""
     folders.create(folder)
     yield
-    _sync_folders([f"{folder}/"])
+    if locations.is_local(folder):
+        with folders.opened("sync", folder) as (_, path):
+            _sync([*map(str, Path(path).iterdir()), *_with_parents([path])])
 
 
 @contextmanager
 def new_file(file: str) -> Iterator[IO[bytes]]:
+    """Within `new_folder`."""
     with folders.opened("write", file) as (store, path), store.fs.open(path, "wb") as target:
         yield target
-        if locations.is_local(file):
-            target.flush()
-            os.fsync(target.fileno())
 
 
-def move_files(targets: Mapping[str, str]) -> None:
-    """By their sources. Each appears whole, and one that an earlier call moved is passed over."""
-    for folder in {target.rpartition("/")[0] for target in targets.values()}:
-        folders.create(folder)
+def move_files(root: str, targets: Mapping[str, str]) -> None:
+    """By their sources, all within the root. Each appears whole. One moved earlier is passed over."""
+    with folders.opened("move files in", root) as (store, path):
+        moves = {
+            path + source.removeprefix(root): path + to.removeprefix(root) for source, to in targets.items()
+        }
+        parents = {target.rpartition("/")[0] for target in moves.values()}
+        # First, so that a failure here shows no file, and the files appear close together.
+        for parent in parents:
+            store.create(parent)
 
-    def move(source: str) -> None:
-        with (
-            folders.opened("move", source) as (store, path),
-            folders.opened("move to", targets[source]) as (_, to),
-        ):
-            if not store.fs.exists(to):
-                store.move_file(path, to)
+        def move(source: str) -> None:
+            if not store.fs.exists(moves[source]):
+                store.move_file(source, moves[source])
 
-    folders.each(move, list(targets))
-    _sync_folders(targets.values())
+        if locations.is_local(root):
+            for source in moves:
+                move(source)
+            _sync(_with_parents(parents))
+        else:
+            folders.each(move, list(moves))
 
 
 def sync_files(files: Sequence[str]) -> None:
     """That another program wrote."""
-    for file in filter(locations.is_local, files):
-        with folders.opened("sync", file) as (_, path):
-            folders.sync(Path(path))
-    _sync_folders(files)
+    if local := list(filter(locations.is_local, files)):
+        with folders.opened("sync", local[0].rpartition("/")[0]):
+            paths = [file.removeprefix("file:") for file in local]
+            _sync([*paths, *_with_parents(path.rpartition("/")[0] for path in paths)])
 
 
-def _sync_folders(files: Iterable[str]) -> None:
-    local = (
-        Path(file.rpartition("/")[0].removeprefix("file:")) for file in files if locations.is_local(file)
-    )
-    for folder in {above for own in local for above in (own, *own.parents[:_NEW_LEVELS])}:
-        with folders.opened("sync", locations.of_path(folder)):
-            folders.sync(folder)
+def _with_parents(paths: Iterable[str]) -> list[str]:
+    return list({path.rsplit("/", level)[0] or os.sep for path in paths for level in range(_NEW_LEVELS + 1)})
+
+
+def _sync(paths: list[str]) -> None:
+    folders.each(folders.sync, paths)

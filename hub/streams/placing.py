@@ -63,7 +63,8 @@ def _move(location: str, upload: UUID, hours: list[int]) -> None:
     location = locations.resolve(location)
     hidden = layout.hidden_folder(location, upload)
     durable.move_files(
-        {layout.hidden_file(hidden, hour): layout.batch_file(location, upload, hour) for hour in hours}
+        location,
+        {layout.hidden_file(hidden, hour): layout.batch_file(location, upload, hour) for hour in hours},
     )
     folders.delete(hidden)
 

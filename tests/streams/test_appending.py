@@ -10,7 +10,7 @@ import asyncpg
 import fastavro
 import httpx
 import pytest
-from hive_metastore.ttypes import MetaException, InvalidOperationException
+from hive_metastore.ttypes import InvalidOperationException, MetaException
 
 from hub.errors import Invalid
 from tests.support.access import grant, user_with

@@ -98,6 +98,11 @@ def test_every_type_is_stored_alike_from_json_and_from_avro(stored, hashed):
         assert hashed(body, RICH) == hashed(lines([dict(reversed(FULL.items()))]), RICH)
 
 
+@pytest.mark.parametrize("schema", [RICH, record(("at", MILLIS), ("n", "long"))])
+def test_a_whole_number_with_a_point_is_that_integer(hashed, schema):
+    assert hashed(b'{"at": 0, "n": 1200.0}', schema) == hashed(b'{"at": 0, "n": 1200}', schema)
+
+
 def test_a_decimal_that_is_a_json_number_keeps_every_digit(stored):
     ((fact,),) = stored(b'{"at": 0, "price": -12345678901234567890.12, "ratio": 0.5}', RICH).values()
     assert (fact["price"], fact["ratio"]) == (Decimal("-12345678901234567890.12"), 0.5)

@@ -2,12 +2,12 @@
 
 from datetime import datetime
 
+from hub.aspects.base import Long
 from hub.catalog import entities as catalog
 from hub.entities.kinds import Kind
 from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, Query, field, output
 from hub.graphql.run_types import Run
-from hub.aspects.base import Long
 from hub.metastore.context import Metastore
 from hub.streams.layers import keeping, status
 

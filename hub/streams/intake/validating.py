@@ -82,7 +82,7 @@ class _Builder:
                     return core.with_default_schema(symbol, default=tree["default"], on_error="default")
                 return symbol
             case "int" | "long":
-                return core.int_schema(strict=True, ge=-(2 ** _BITS[kind]), le=2 ** _BITS[kind] - 1)
+                return _integer(_BITS[kind])
             case "float" | "double":
                 number = core.float_schema(strict=True, allow_inf_nan=self.is_avro)
                 # An integer stays one otherwise, and would hash differently.
@@ -118,6 +118,17 @@ class _Builder:
             fields[one["name"]] = core.typed_dict_field(schema, validation_alias=aliases)
         fields |= {name: core.typed_dict_field(_unused(one.get("default"))) for name, one in unknown.items()}
         return core.typed_dict_schema(fields, extra_behavior="forbid", strict=True)
+
+
+def _integer(bits: int) -> core.CoreSchema:
+    least, most = -(2**bits), 2**bits - 1
+    integer = core.int_schema(strict=True, ge=least, le=most)
+    return core.union_schema(
+        [integer, core.no_info_before_validator_function(values.whole, integer)],
+        mode="left_to_right",
+        custom_error_type="integer",
+        custom_error_message=f"It should be a whole number from {least} to {most}",
+    )
 
 
 def _unused(default: Any) -> core.CoreSchema:

@@ -122,6 +122,12 @@ def binary(size: int | None) -> Convert:
     return convert
 
 
+def whole(value: Any) -> Any:
+    """Such as pandas writes 1200.0 for 1200. A larger float may have lost digits."""
+    is_whole = type(value) in (float, Decimal) and abs(value) < 2**53 and value == int(value)
+    return int(value) if is_whole else value
+
+
 def single(value: float) -> float:
     """As a `float` is stored, so that JSON's 0.1 is the same as Avro's."""
     rounded: float = _SINGLE.unpack(_SINGLE.pack(value))[0]
