@@ -51,7 +51,12 @@ class World:
             "the secret": lambda: f"secret:{self.secret}",
             "the source": lambda: f"data_source:{self.source}",
             "the stream's dataset": lambda: f"dataset:{self.stream.name}",
+            "the view's dataset": lambda: f"dataset:{self.view}",
         }[grant_on]()
+
+    @cached_property
+    def view(self):
+        return self.stream.view("total", "SELECT count(*) FROM {stream}")
 
     @cached_property
     def stream(self):
@@ -369,6 +374,9 @@ ATTEMPTS = {
             grant(w.admin, u.id, "write", f"project:{w.stream.project}")
             and w.stream.evolve(record(*FIELDS, ("more", "int", 0)), u)
         ),
+    ],
+    "[Look up](streams.md#looking-up) a stream's view": [
+        lambda w, u: u(f'{{ lookUpView(name: "{w.view}", fabric: "{w.fabric.name}") {{ rows }} }}')
     ],
     "Drop a stream": [lambda w, u: w.stream.drop(u)],
     "Rebuild lineage and search": [lambda w, u: u("mutation { rebuild }")],

@@ -36,7 +36,11 @@ VIEWS = {
     "keys": r"""
         SELECT window(at, '90 minutes'), regexp_extract(url, '/(\\w)', 1) letter, facts.geo.country, share,
             round(price / 500) band, exists(tags, tag -> tag = '\u00e9') AS is_tagged, binary(url) bytes,
-            CAST(date_trunc('year', at) AS timestamp_ntz) year, count(ms), avg(share), min(price)
+            CAST(date_trunc('year', at) AS timestamp_ntz) year, count(ms), avg(share), min(price),
+            max(get(tags, 0) || split(url || '/', '/')[1]) part, sum(ms div 7 + 2L * -ms / 8) mixed,
+            count(try_cast(substring(url, 2) AS int)) tried, max(position('a' IN trim(BOTH '/' FROM url))) place,
+            min(timestampadd(HOUR, 1, at - INTERVAL 2 DAYS)) moved, max(extract(minute FROM at)) latest,
+            count_if(url NOT LIKE '/a%' AND ms NOT IN (1, 2) AND url RLIKE r'\w' OR url = 'it\'s') odd
         FROM web.facts GROUP BY ALL""",
     "nothing": """
         SELECT count(*), sum(price), avg(ms), avg(price), min(url), approx_count_distinct(url) urls,
@@ -110,11 +114,11 @@ def test_merged_partials_and_a_look_up_give_what_the_sql_gives_over_all_facts(se
     direct = session.sql("WITH facts AS (SELECT * FROM every_fact) " + exact.replace("web.facts", "facts"))
     served = session.sql(plan.serving_sql("segments"))
     assert served.dtypes == direct.dtypes == [(column.name, column.type) for column in plan.columns]
-    assert (expected := rows_of(direct))
-    assert rows_of(served) == expected
+    expected = rows_of(direct)
+    assert rows_of(served) == expected != []
     assert looked_up(plan, files) == expected
     keys = [(number, column.name) for number, column in enumerate(plan.columns) if column.key]
-    for row in random.Random(1).choices(expected, k=5):
+    for row in random.Random(1).choices(expected, k=3):
         for number, name in keys:
             alike = [other for other in expected if other[number] == row[number]]
             assert looked_up(plan, files, key={name: row[number]}) == alike

@@ -96,3 +96,8 @@ def test_the_bin_is_the_finest_key_of_the_facts_time_and_sorts_last():
         "SELECT to_date(at) d, date_trunc('hour', at) h, url, count(*) FROM web.hits GROUP BY ALL"
     )
     assert plan.bin == plan.columns[1].key == plan.keys[-1].name
+
+
+def test_what_follows_from_the_keys_does_not_order_the_rows():
+    plan = compiled("SELECT to_date(at) d, dayofweek(d), url, count(*) FROM web.hits GROUP BY d, url")
+    assert [key.name for key in plan.keys] == [plan.columns[number].key for number in (2, 0, 1)]

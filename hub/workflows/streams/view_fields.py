@@ -22,24 +22,19 @@ _RELATIVE_TIME = re.compile(r"\s*(now|today|yesterday|tomorrow|T?\d\d?:\d\d?\b.*
 _STORABLE = re.compile(
     r"boolean|string|binary|date|timestamp(_ntz)?|(tiny|small|big)?int|float|double|decimal.*"
 )
-_LARGEST = 5_000
+# Each use of an alias copies its expression.
+_MOST_COPIED = 5_000
 
 
 class Fields:
     def __init__(self, stream: str, alias: str, columns: Mapping[str, str]) -> None:
-        self._stream = stream
+        self._stream, self._copied = stream, 0
         self._names = {name.lower(): name for name in columns}
         self._schemas = {"stream.facts": [Field(name, type_) for name, type_ in columns.items()]}
         self._qualifiers = [[alias.lower()]] if alias else [stream.split("."), stream.split(".")[1:]]
 
     def resolved(self, node: exp.Expr, aliases: Aliases) -> exp.Expr:
         """A copy that names each field in one way, with aliases written out. Fields come first."""
-        result = self._resolved(node, aliases)
-        if sum(1 for _ in result.walk()) > _LARGEST:
-            raise Refusal(node, "with its aliases written out, this is too long. Simplify it.")
-        return unwrapped(result)
-
-    def _resolved(self, node: exp.Expr, aliases: Aliases) -> exp.Expr:
         whole = exp.Paren(this=node.copy())
         for part in list(whole.walk(prune=lambda one: bool(path_of(one)))):
             if not (names := path_of(part)) or names == ["*"] or _is_variable(part, names[0].lower()):
@@ -48,7 +43,7 @@ class Fields:
                 part.replace(exp.var(part.name.upper()))
             else:
                 part.replace(self._named(part, names, aliases))
-        return whole
+        return unwrapped(whole)
 
     def _named(self, node: exp.Expr, names: list[str], aliases: Aliases) -> exp.Expr:
         lowered = [name.lower() for name in names]
@@ -59,6 +54,9 @@ class Fields:
                 field.meta.update(start=start_of(node), is_field_of_fact=True)
                 return _within(field, names[at + 1 :])
         if meant := aliases.get(lowered[0]):
+            self._copied += sum(1 for _ in meant.walk())
+            if self._copied > _MOST_COPIED:
+                raise Refusal(node, "with its aliases written out, the view is too long. Simplify it.")
             is_operation = isinstance(meant, exp.Binary | exp.Unary | exp.Predicate)
             is_bare = not is_operation or isinstance(meant, exp.Dot)
             return _within(meant.copy() if is_bare else exp.Paren(this=meant.copy()), names[1:])
@@ -70,14 +68,13 @@ class Fields:
     def check(self, node: exp.Expr) -> None:
         """Refuses what a struct lacks, and times that depend on the clock."""
         self._type(node)
-        for text in node.find_all(exp.Literal):
-            if text.is_string and _RELATIVE_TIME.fullmatch(text.name) and (above := text.parent):
-                types = (self._type(one, is_whole=False) for one in (above, *above.iter_expressions()))
-                if any(type_.is_time for type_ in types) or call_name(above) in (
-                    "datediff",
-                    "unix_timestamp",
-                ):
-                    raise changing(text, f"as a time, {quoted(text.name)}")
+        texts = [one for one in node.walk() if one.is_string and _RELATIVE_TIME.fullmatch(one.name)]
+        # One for each list, which may be long.
+        for text in {id(text.parent): text for text in texts}.values():
+            above = text.parent or text
+            around = [above, *(one for one in above.iter_expressions() if not one.is_string)]
+            if any(self._type(one, is_whole=False).is_time for one in around):
+                raise changing(text, f"as a time, {quoted(text.name)}")
 
     def require_condition(self, node: exp.Expr) -> None:
         if (type_ := self._type(node)).name not in ("", "boolean"):

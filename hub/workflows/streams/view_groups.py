@@ -42,8 +42,8 @@ class Groups:
         # Each by its SQL.
         self.keys: dict[str, Key] = {}
         self.finals: dict[str, tuple[str, Final]] = {}
-        for node in grouped:
-            self._key(node)
+        # Those of GROUP BY. Any others follow from them.
+        self.own_keys = [self._key(node) for node in grouped]
 
     def is_grouped(self, node: exp.Expr) -> bool:
         """Whether it has one value in each group."""

@@ -119,10 +119,10 @@ def _plan(
     groups: Groups, outputs: dict[str, Served], conditions: list[str], having: Served | None, time_field: str
 ) -> ViewPlan:
     keys, partials = list(groups.keys.values()), list(groups.aggregates.partials.values())
-    times = [key for key in keys if key.type.is_time]
+    times = [key for key in groups.own_keys if key.type.is_time]
     bin_ = min(times, key=lambda key: (time_field not in fields_in(key.node), key.type == DATE), default=None)
     # A look-up names keys and a range of times, so its rows are then next to each other.
-    keys.sort(key=lambda key: key is bin_)
+    keys.sort(key=lambda key: (key not in groups.own_keys, key is bin_))
     names = [key.name for key in keys]
     group_by = f" GROUP BY {', '.join(names)}" if keys else ""
     # In the facts, a key's name could be a field's.
