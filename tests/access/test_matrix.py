@@ -13,6 +13,7 @@ from tests.support.databases import new_source
 from tests.support.hive import Fabric, new_database, partition, rename, table
 from tests.support.hubs import CHECKOUT, Refusal, unique
 from tests.support.jobs import register, resume, run_of, save_job, start
+from tests.support.layers import COUNT_BY_URL, layers, start_batch
 from tests.support.mapping import SERVER, alter
 from tests.support.repos import Project, git
 from tests.support.schedules import backfill, schedule
@@ -55,12 +56,21 @@ class World:
         }[grant_on]()
 
     @cached_property
-    def view(self):
-        return self.stream.view("total", "SELECT count(*) FROM {stream}")
-
-    @cached_property
     def stream(self):
         return Stream(self.admin, self.fabric.name)
+
+    @cached_property
+    def view(self):
+        self.fabric = Fabric(self.hub)  # Its runs must not wait in the shared fabric's queue.
+        return self.stream.view("by_url", COUNT_BY_URL)
+
+    def may_keep_views(self, user):
+        needed = {
+            f"dataset:{self.stream.name}": "read",
+            f"project:{self.stream.project}": "use",
+            self.fabric.id: "use",
+        }
+        return [grant(self.admin, user.id, privilege, entity) for entity, privilege in needed.items()]
 
     @cached_property
     def source(self):
@@ -377,6 +387,11 @@ ATTEMPTS = {
     ],
     "[Look up](streams.md#looking-up) a stream's view": [
         lambda w, u: u(f'{{ lookUpView(name: "{w.view}", fabric: "{w.fabric.name}") {{ rows }} }}')
+    ],
+    "Stop a view's speed layer; start it or run a batch, with the [other rights](streams.md#rights) too": [
+        lambda w, u: w.may_keep_views(u) and layers(u, w.stream, w.view, "start"),
+        lambda w, u: layers(u, w.stream, w.view, "stop"),
+        lambda w, u: start_batch(u, w.stream, w.view),
     ],
     "Drop a stream": [lambda w, u: w.stream.drop(u)],
     "Rebuild lineage and search": [lambda w, u: u("mutation { rebuild }")],

@@ -83,8 +83,8 @@ def test_writers_in_any_order_leave_a_recount_of_a_prefix(scene, admin):
             draw.choice(["incremental", "full", "speed", "swap"]) if number else "speed"
         ):
             pieces[number] = writer.write(piece)
-        assert prefixes.index(shown := scene.shown()) >= reached
-        reached = prefixes.index(shown)
+        before, reached = reached, prefixes.index(scene.shown())
+        assert reached >= before
     assert outcomes[True] > 10 and outcomes[False] > 2
     while piece := scene.speed.plan("speed"):
         scene.speed.publish(scene.speed.write(piece))
@@ -138,19 +138,22 @@ def test_what_was_replaced_or_left_by_a_killed_writer_is_deleted_in_time(scene, 
     left = killed.write(killed.plan("full"))
     scene.agent.finish(killed.assignment, "lost")
     batch.do("full")
-    wait_for(
-        lambda: hub.sql(
-            "SELECT 1 FROM stream_segments WHERE id = $1 AND state = 'retired'", UUID(left["segment"])
+    (recomputed,) = segments_of(scene.hms, scene.view)
+    batch.do("full")
+    assert replaced.exists() and recomputed.exists()
+    for table, column in (("stream_segments", "since"), ("stream_generations", "retired_at")):
+        aged = f"UPDATE {table} SET {column} = {column} - interval '1 hour' WHERE state = 'retired'"
+        hub.sql(
+            f"{aged} AND location LIKE $1 AND location <> $2",
+            f"%/{scene.stream.database}.db/%",
+            left["location"],
         )
+    wait_for(lambda: not replaced.parent.exists() and not recomputed.exists())
+    # Its hour has only begun, since its writer may not have noticed yet.
+    assert (
+        hub.sql("SELECT state FROM stream_segments WHERE id = $1", UUID(left["segment"]))[0][0] == "retired"
     )
-    assert replaced.exists() and folder(left["location"]).exists()
-    own = f"%/{scene.stream.database}.db/%"
-    hub.sql(
-        "UPDATE stream_generations SET retired_at = retired_at - interval '1 hour' WHERE location LIKE $1",
-        own,
-    )
-    hub.sql("UPDATE stream_segments SET since = since - interval '1 hour' WHERE location LIKE $1", own)
-    wait_for(lambda: not replaced.parent.exists() and not folder(left["location"]).exists())
+    assert folder(left["location"]).exists()
     assert scene.shown() == {"/": 1}
     with pytest.raises(NoSuchObjectException):
         scene.hms.get_table(*old_helper)
@@ -215,7 +218,8 @@ def test_one_run_serves_a_streams_views_and_one_that_fails_holds_up_no_other(sce
     other, name = scene.stream.view("other", RENAMED), scene.stream.name
     assert scene.agent.claim(wait=0) is None
     scene.stream.append([page_view(1)])
-    assert scene.speed.ask("view/failed", error="Overflow.")["others_go_on"]
+    for _ in range(7):  # By then it waits for a minute.
+        assert scene.speed.ask("view/failed", error="Overflow.")["others_go_on"]
     assert scene.speed.ask("stream/news", name=name)["behind"] == [other]
     assert layers(admin, scene.stream, scene.view)["error"] == "Overflow."
     reader = user_with(hub, ("read", f"dataset:{scene.view}"), ("read", scene.fabric.id))
@@ -223,7 +227,9 @@ def test_one_run_serves_a_streams_views_and_one_that_fails_holds_up_no_other(sce
     assert not scene.speed.ask("view/failed", name=other, error="Too.")["others_go_on"]
     position = hub.last_position()
     assert scene.speed.do("speed") and layers(admin, scene.stream, scene.view)["error"] is None
-    assert hub.last_position() == position
+    assert not hub.sql(
+        "SELECT 1 FROM facts WHERE position > $1 AND fabric_id = $2", position, scene.fabric.id
+    )
 
 
 def test_a_batch_is_a_run_that_a_schedule_can_start(scene, admin):

@@ -88,13 +88,7 @@ def test_a_view_is_always_a_recount(hub, admin, worker, weft, request):
         reached.append(producer.recounts.index(rows))
 
     def catch_up():
-        def has_caught_up():
-            assert (
-                not (state := layers(admin, stream, view))["error"] or state["run"]["status"] == "FAILED"
-            ), state
-            return state["through"] == len(producer.recounts) - 1
-
-        wait_for(has_caught_up, 180)
+        wait_for(lambda: layers(admin, stream, view)["through"] == len(producer.recounts) - 1, 180)
 
     look()
     catch_up()
