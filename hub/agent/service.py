@@ -132,6 +132,10 @@ class Agent:
     async def _keep_renewing(self) -> None:
         while True:
             self._pool.tidy(await self._renew() if self._attempts or self._pool.clusters else None)
+            # A speed layer would keep an orphan for good, out of the next hub's reach and on its old code.
+            for attempt in self._attempts.values():
+                if self.is_orphan and attempt.assignment.work.kind == "speed":
+                    attempt.stop("lost", "Its hub was killed, so the next hub starts it anew.")
             has_expired = processes.now() > self._renewed_at + self._lease_seconds
             if self.is_orphan and (has_expired or not self._attempts):
                 return

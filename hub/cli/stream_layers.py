@@ -15,7 +15,8 @@ Name = Annotated[
     ),
 ]
 
-_LAYERS = "view streamThrough through batchThrough batchAt isStarted run { id status waiting } error"
+_LAYERS = """view streamThrough through batchThrough batchAt awaitsBatch isStarted error
+    run { id status waiting }"""
 
 
 def batch(
@@ -53,11 +54,12 @@ def _show(operation: str, field: str, name: str, fabric: str, as_json: bool) -> 
 
 def _in_brief(layers: dict[str, Any]) -> dict[str, Any]:
     run = layers["run"] or {}
+    outdated = "Its definition has changed. Run `weft stream batch`." if layers["awaitsBatch"] else ""
     return {
         "view": layers["view"],
         "batches": f"{layers['through']} of {layers['streamThrough']}",
         "inBatchView": layers["batchThrough"],
         "speedLayer": run.get("status", "started" if layers["isStarted"] else "stopped").lower(),
         "run": run.get("id"),
-        "note": " ".join((layers["error"] or run.get("waiting") or "").split()),
+        "note": " ".join((layers["error"] or run.get("waiting") or outdated).split()),
     }

@@ -78,6 +78,9 @@ def view(
     mutation = """mutation($n: String!, $f: String!, $sql: String) {
         defineStreamView(name: $n, fabric: $f, sql: $sql) { name fabric { name } columns { name type } } }"""
     show_record(ask(mutation, n=name, f=fabric, sql=sql and read_text(sql)), as_json)
+    query = "query($n: String!, $f: String!) { viewLayers(name: $n, fabric: $f) { awaitsBatch } }"
+    if ask(query, n=name, f=fabric)[0]["awaitsBatch"]:
+        progress(f"The old definition is served until you run: weft stream batch {name} --fabric {fabric}")
 
 
 @stream.command("list")

@@ -64,7 +64,8 @@ async def _read_by(tx: Transaction, ms: Metastore, sql: str) -> Master:
     if not tables:
         raise Invalid("A view reads one stream. Write SELECT ... FROM database.stream GROUP BY ...")
     raise NotFound(
-        f"There is no stream {tables[0]} that you may read on this fabric. Check its name, or create it."
+        f"There is no stream {tables[0]} that you may read on this fabric. A view reads a stream, named as "
+        "DB.NAME, and no other table or view. Check its name, or create it."
     )
 
 

@@ -12,7 +12,9 @@ from tests.support.agents import alive, attempts_of, default_cluster, lingering,
 from tests.support.hive import Fabric
 from tests.support.hubs import wait_for
 from tests.support.jobs import cancel, ended, log_of, run_of, save_job, start
+from tests.support.layers import COUNT_BY_URL
 from tests.support.repos import Project
+from tests.support.streams import Stream
 
 RETRIES = 'retries = 1\nretry_delay = "0s"'
 
@@ -139,6 +141,19 @@ def test_the_built_in_agent_ends_with_its_leases_if_no_hub_comes(starting):
     family = family_of(hub.process.pid)
     hub.stop(signal.SIGKILL)
     wait_for(lambda: not alive(family))
+
+
+def test_a_speed_layer_does_not_keep_the_agent_of_a_killed_hub(new_hub, tmp_path):
+    hub = new_hub().start("--agent")
+    fabric, file = Fabric(hub), tmp_path / "pid"
+    set_cluster(hub.admin, fabric, start=f"echo $$ > {file}.new; mv {file}.new {file}; sleep 600")
+    Stream(hub.admin, fabric.name).view("by_url", COUNT_BY_URL)
+    first = [*noted_in(file), *built_in_agents(hub)]
+    hub.stop(signal.SIGKILL)
+    file.unlink()
+    hub.start("--agent")
+    wait_for(lambda: not alive(first))
+    assert alive(noted_in(file))
 
 
 def test_an_agent_rides_out_a_hub_that_is_down_and_ends_when_its_token_does(new_hub, new_agent, tmp_path):

@@ -107,7 +107,7 @@ def test_a_batch_reads_only_new_facts_and_the_speed_layer_drops_what_it_covers(s
     assert (state["batchThrough"], state["through"], state["streamThrough"]) == (2, 3, 3)
 
 
-def test_an_old_definition_is_served_until_the_new_one_has_come_as_far(scene, admin):
+def test_an_old_definition_is_served_until_the_new_one_has_come_as_far(scene, admin, weft):
     def columns():
         return [column.name for column in scene.hms.get_table(*scene.view.split(".")).sd.cols]
 
@@ -117,6 +117,7 @@ def test_an_old_definition_is_served_until_the_new_one_has_come_as_far(scene, ad
     path = f"streams/{scene.stream.name}/views/{scene.view}.sql"
     files = [{"path": path, "content": RENAMED.format(stream=scene.stream.name)}]
     admin.do("CommitFiles", project=scene.stream.project, base=None, message="Rename", files=files)
+    assert "definition has changed" in weft(f"stream status {scene.view} --fabric {scene.fabric.name}")
     piece = batch.write(batch.plan("incremental"))
     assert (piece["facts_after"], piece["segment_files"]) == (0, [])
     scene.stream.append([page_view(2)])
@@ -127,6 +128,7 @@ def test_an_old_definition_is_served_until_the_new_one_has_come_as_far(scene, ad
     assert scene.speed.do("speed")
     assert (columns(), scene.shown()) == (["page", "hits"], {"/": 2})
     assert len(scene.hms.get_partitions(*old_helper, -1)) == 2  # For queries under way.
+    assert not layers(admin, scene.stream, scene.view)["awaitsBatch"]
 
 
 def test_what_was_replaced_or_left_by_a_killed_writer_is_deleted_in_time(scene, hub):
@@ -161,7 +163,9 @@ def test_what_was_replaced_or_left_by_a_killed_writer_is_deleted_in_time(scene, 
 
 def test_the_helper_follows_the_views_grants_and_nobody_changes_either(scene, hub, admin):
     helper, view = helper_of(scene.hms, scene.view), scene.view.split(".")
-    reader = scene.fabric.connect(user_with(hub, ("read", f"dataset:{scene.view}")).token)
+    user = user_with(hub, ("read", f"dataset:{scene.view}"))
+    assert layers(user, scene.stream, scene.view)["isStarted"]
+    reader = scene.fabric.connect(user.token)
     assert set(reader.get_all_tables(view[0])) == {view[1], helper[1]}
     of_stream = scene.fabric.connect(user_with(hub, ("read", f"dataset:{scene.stream.name}")).token)
     assert of_stream.get_all_tables(view[0]) == ["page_views"]

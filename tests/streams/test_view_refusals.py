@@ -49,6 +49,7 @@ SELECT count(*) FROM web.hits GROUP BY window(at, '1 month') | date_trunc
 SELECT count(*) FROM web.hits GROUP BY window() | do not overlap
 SELECT trunc(at, 'day'), count(*) FROM web.hits GROUP BY 1 | would give null
 SELECT sum(msec) FROM web.hits | Line 1, column 12 .* no field 'msec'. Use one of: at, url, ms, geo
+SELECT day, count(*) FROM web.hits GROUP BY day | no partition columns. Use day
 SELECT max(geo.city) FROM web.hits | no field 'city'
 SELECT count(*) FROM web.hits HAVING viewz > 1 | no field 'viewz'
 SELECT url, count(*) FROM web.hits | 'url' is neither a key nor aggregated

@@ -9,7 +9,7 @@ import pyarrow.parquet
 from tests.support.hive import folder
 
 COUNT_BY_URL = "SELECT url, count(*) AS views FROM {stream} GROUP BY url"
-_LAYERS = "view streamThrough through batchThrough isStarted run { id status cause } error"
+_LAYERS = "view streamThrough through batchThrough awaitsBatch isStarted run { id status cause } error"
 
 
 def layers(api, stream, name, change=None):

@@ -3,13 +3,11 @@
 from datetime import datetime
 
 from hub.aspects.base import Long
-from hub.catalog import entities as catalog
-from hub.entities.kinds import Kind
 from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, Query, field, output
 from hub.graphql.run_types import Run
 from hub.metastore.context import Metastore
-from hub.streams.layers import keeping, status
+from hub.streams.layers import finding, keeping, status
 
 
 @output
@@ -26,6 +24,8 @@ class ViewLayers:
     """The last that its batch view covers."""
     batch_at: datetime | None
     """When that was swapped in."""
+    awaits_batch: bool
+    """Whether its definition has changed, so that the old one is served until a batch has run."""
     is_started: bool
     """Whether the hub keeps its speed layer running."""
     run: Run | None
@@ -36,7 +36,7 @@ class ViewLayers:
 
 async def _metastore(info: Info, fabric: str) -> Metastore:
     async with info.context.session.read() as tx:
-        found = await catalog.require_named(tx, Kind.FABRIC, fabric)
+        found = await finding.fabric_named(tx, fabric)
     return Metastore(info.context.session, found.id, info.context.services.fabrics.reserved)
 
 
@@ -45,7 +45,9 @@ async def view_layers(info: Info, name: str, fabric: str) -> list[ViewLayers]:
     """Of a stream's view, or of all of a stream's."""
     return [
         ViewLayers(**one.progress, run=await Run.load(info, one.run_id) if one.run_id else None)
-        for one in await status.of_views(await _metastore(info, fabric), name)
+        for one in await status.of_views(
+            info.context.services.controller, await _metastore(info, fabric), name
+        )
     ]
 
 

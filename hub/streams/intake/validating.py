@@ -39,6 +39,7 @@ def refusal(place: str, error: ValidationError) -> Invalid:
     first = min(error.errors(), key=lambda one: one["type"] != "extra_forbidden")
     field = ".".join(map(str, first["loc"]))[:200]
     shown = str(given) if isinstance(given := first["input"], Decimal) else repr(given)
+    shown = shown.lower() if isinstance(given, bool) else "null" if given is None else shown
     shown = shown if len(shown) <= _LONGEST_SHOWN else f"{shown[:_LONGEST_SHOWN]}..."
     if not field:
         cause = first["ctx"]["error"].replace("line 1 ", "") if first["type"] == "json_invalid" else shown
@@ -49,7 +50,7 @@ def refusal(place: str, error: ValidationError) -> Invalid:
         reason = f"the field {field!r}, {shown}, {first['ctx']['error']}"
     else:
         wanted = first["msg"].replace("Input should", "It should").replace("dictionary", "object")
-        reason = f"the field {field!r} is {'null' if given is None else shown}. {wanted}"
+        reason = f"the field {field!r} is {shown}. {wanted}"
     return Invalid(f"{place}: {reason}. Nothing was appended.")
 
 

@@ -1,13 +1,18 @@
 """Finds views and streams through the gate. What the caller may not read does not exist."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
 from sqlalchemy import select
 
 from hub.access import gate
 from hub.access.gate import Privilege
+from hub.catalog import entities as catalog
 from hub.db.metadata import AnyRow, AnySelect
-from hub.entities.session import Transaction
+from hub.entities import store
+from hub.entities.kinds import Kind
+from hub.entities.session import Caller, Transaction
+from hub.entities.store import Entity
 from hub.entities.tables import entities
 from hub.errors import NotFound, quoted
 from hub.metastore.context import Metastore
@@ -18,9 +23,20 @@ from hub.workflows.streams.definition import NAME
 
 
 def readable(ms: Metastore) -> AnySelect:
-    may_read = gate.permits(ms.session.caller.user_id, Privilege.READ)
+    return _readable_on(ms.fabric_id, ms.session.caller).order_by(views.c.name)
+
+
+def _readable_on(fabric_id: UUID, caller: Caller) -> AnySelect:
     found = select(views).join(entities, entities.c.id == views.c.id)
-    return found.where(views.c.fabric_id == ms.fabric_id, may_read).order_by(views.c.name)
+    return found.where(views.c.fabric_id == fabric_id, gate.permits(caller.user_id, Privilege.READ))
+
+
+async def fabric_named(tx: Transaction, name: str) -> Entity:
+    """Whoever may read a view there needs no grant on the fabric, as for a query."""
+    fabric = await store.find(tx, Kind.FABRIC, name)
+    if fabric and await tx.row(_readable_on(fabric.id, tx.caller).limit(1)):
+        return fabric
+    return await catalog.require_named(tx, Kind.FABRIC, name)
 
 
 async def views_named(ms: Metastore, tx: Transaction, name: str) -> Sequence[AnyRow]:

@@ -49,9 +49,9 @@ def from_json(name: str, spark_type: str, value: Any) -> Any:
         )
     except (ValueError, TypeError, KeyError, ArithmeticError):
         wanted = _EXAMPLES.get(spark_type, "a number that fits it")
+        shown = quoted(value) if isinstance(value, str) else quoted(json.dumps(value))
         raise Invalid(
-            f"The key {quoted(name)} has the type {spark_type}, and {quoted(json.dumps(value))} does not. "
-            f"Give {wanted}."
+            f"The key {quoted(name)} has the type {spark_type}, and {shown} does not. Give {wanted}."
         ) from None
 
 

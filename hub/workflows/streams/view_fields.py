@@ -62,6 +62,12 @@ class Fields:
             return _within(meant.copy() if is_bare else exp.Paren(this=meant.copy()), names[1:])
         if is_changing_name(names[0]):
             raise changing(node, names[0])
+        if (part := lowered[-1].removeprefix("fact_")) in ("year", "month", "day", "hour"):
+            raise Refusal(
+                node,
+                f"{self._stream} has no field {quoted(names[-1])}, and a view sees no partition columns. "
+                f"Use {part}() or date_trunc('{part}', ...) of the time field.",
+            )
         known = ", ".join(self._names.values())
         raise Refusal(node, f"{self._stream} has no field {quoted('.'.join(names))}. Use one of: {known}.")
 
