@@ -9,7 +9,7 @@ from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session
 from hub.entities.store import Entity
-from hub.errors import AlreadyExists, Invalid
+from hub.errors import AlreadyExists, Conflict, Invalid
 from hub.metastore.context import Metastore
 from hub.projects.service import Projects
 from hub.streams import establishing, masters, naming
@@ -41,6 +41,8 @@ async def create(
             del files[settings_file(name)]
         if old.schema == definition.schema:
             del files[avro_file(name)]
+        else:
+            await _require_not_only_elsewhere(ms, name, project)
     async with checkout.saving(f"Define the stream {name}", files):
         async with ms.session.read() as tx:
             stream = await naming.require(tx, name, project.name)
@@ -82,6 +84,18 @@ async def read(name: str, files: Files) -> StreamDefinition:
         return await asyncio.to_thread(read_stream, name, files)
     except Fault as fault:
         raise Invalid(str(fault)) from None
+
+
+async def _require_not_only_elsewhere(ms: Metastore, name: str, project: Entity) -> None:
+    """Someone who brings a stream to one more fabric with an old file does not mean to change the others."""
+    async with ms.session.read() as tx:
+        stream = await store.find(tx, Kind.STREAM, name, project.id)
+        fabrics = {master.fabric_id for master in await masters.of_stream(tx, stream.id)} if stream else None
+    if fabrics and ms.fabric_id not in fabrics:
+        raise Conflict(
+            f"{name} has another schema on the fabrics where it is. Leave out --schema to take that one, or "
+            "first change it with `weft stream evolve`."
+        )
 
 
 async def _require_may_have(

@@ -76,6 +76,8 @@ def test_the_examples_commands_define_a_stream_and_its_views(hub, weft, place, m
 def test_a_schema_is_a_versioned_aspect_that_every_following_fabric_takes_on(
     admin, stream, place, other_fabric, project
 ):
+    with pytest.raises(Refusal, match=r"CONFLICT.*another schema"):
+        again(stream, WITH_INT, other_fabric.name)
     assert again(stream, PAGE_VIEWS, other_fabric.name).id == stream.id
     stream.evolve(WITH_INT)
     assert columns(place, stream) == columns(other_fabric, stream) == ["x"]
