@@ -35,6 +35,14 @@ class LimitExceeded(HubError):
     code = "LIMIT"
 
 
+class TooSoon(LimitExceeded):
+    """The same request may be sent again after a wait."""
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class Unavailable(HubError):
     """Something that Weft needs, such as the database, a port or a program, is not to be had."""
 

@@ -7,10 +7,13 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import Response
 
-from hub.errors import HubError, Invalid, LimitExceeded
+from hub.access import tokens
+from hub.db.database import Database
+from hub.entities.session import Session
+from hub.errors import Forbidden, HubError, Invalid, LimitExceeded, TooSoon
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -23,6 +26,40 @@ STATUSES = {
     "UNAVAILABLE": 503,
 }
 _CHUNK = 2**18
+
+
+async def sign_in(database: Database, request: Request) -> Session:
+    return await tokens.sign_in(database, secret_of(request))
+
+
+def secret_of(request: HTTPConnection) -> str | None:
+    """The bearer token, or else the browser's cookie, which counts only if the hub's own page sent it."""
+    if "Authorization" in request.headers:
+        return tokens.from_header(request.headers["Authorization"])
+    secret = request.cookies.get(cookie_name(request))
+    if secret and request.scope.get("method") not in ("GET", "HEAD"):
+        require_own_page(request)
+    return secret
+
+
+def cookie_name(request: HTTPConnection) -> str:
+    """A browser shares cookies among a host's ports, and two hubs must not sign each other out."""
+    port = request.headers.get("Host", "").rpartition(":")[2]
+    return f"weft_{port}" if port.isascii() and port.isdigit() else "weft"
+
+
+def require_own_page(request: HTTPConnection) -> None:
+    """Against request forgery: browsers name the sender of every write and WebSocket, and no page can lie."""
+    host = request.headers.get("Host", "")
+    # A proxy may have ended TLS, so https is the hub's own either way.
+    own = {f"https://{host}", *([f"http://{host}"] if request.scope["scheme"] in ("http", "ws") else [])}
+    if public_url := request.app.state.public_url:
+        own.add("/".join(public_url.split("/")[:3]))
+    if request.headers.get("Origin") not in own:
+        raise Forbidden(
+            "A browser's sign-in counts only on the hub's own pages. From elsewhere, send a token. "
+            "Behind a proxy, pass the Host header on or set WEFT_PUBLIC_URL."
+        )
 
 
 async def inflated_body(request: Request, largest: int) -> AsyncIterator[bytes]:
@@ -63,14 +100,17 @@ def json_endpoint(handle: Callable[[Request], Awaitable[object]]) -> Callable[[R
     """Its value as JSON, unless that is a response, or its failure as a code and a message."""
 
     async def endpoint(request: Request) -> Response:
+        headers = {}
         try:
             body, status = await handle(request), 200
         except ClientDisconnect:
             return Response(status_code=400)
         except HubError as error:
             body, status = {"code": error.code, "message": str(error)}, STATUSES.get(error.code, 400)
+            if isinstance(error, TooSoon):
+                status, headers = 429, {"Retry-After": str(error.seconds)}
         if isinstance(body, Response):
             return body
-        return Response(to_json(body) + b"\n", status, media_type="application/json")
+        return Response(to_json(body) + b"\n", status, headers, media_type="application/json")
 
     return endpoint

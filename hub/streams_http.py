@@ -2,15 +2,14 @@
 
 from fastapi import APIRouter, Request
 
-from hub.access import tokens
 from hub.db.database import Database
-from hub.http_basics import json_endpoint
+from hub.http_basics import json_endpoint, sign_in
 from hub.streams.appending import Appender
 
 
 def stream_routes(database: Database, appender: Appender) -> APIRouter:
     async def append(request: Request) -> object:
-        session = await tokens.sign_in(database, tokens.from_header(request.headers.get("Authorization")))
+        session = await sign_in(database, request)
         named = request.path_params
         return await appender.append(session, named["fabric"], named["name"], request.stream())
 

@@ -1,6 +1,7 @@
 """One Postgres, one hub and one Spark serve most tests, which keep apart by using their own names."""
 
 import json
+import os
 import shlex
 import shutil
 import sys
@@ -18,8 +19,9 @@ from tests.support import quick_java, reference_hms
 from tests.support.access import create
 from tests.support.databases import MariaDb, Postgres
 from tests.support.hive import Fabric, new_database
-from tests.support.hubs import Hub, run_sql, unique
+from tests.support.hubs import Hub, run_sql, unique, wait_for
 from tests.support.repos import Project
+from tests.support.wheels import install_wheel
 from tests.support.workers import Worker
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -52,6 +54,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         is_beside = item.path.parent.name in BESIDE_THE_SHARED_SPARK
         item.add_marker(pytest.mark.xdist_group("spark" if is_beside else "agents"))
+    # Last, so that the demo's hub and the browser do not idle beside the rest.
+    items.sort(key=lambda item: 2 if "browser" in item.fixturenames else "demo" in item.fixturenames)
 
 
 @pytest.fixture(scope="session")
@@ -84,6 +88,25 @@ def hub(short_folder, new_database_url):
     assert shared.stop() == 0
     if "Traceback" in shared.log:
         pytest.fail(f"The hub logged a failure:\n{shared.log[-6000:]}", pytrace=False)
+
+
+@pytest.fixture(scope="session")
+def demo(short_folder, tmp_path_factory):
+    """A hub from a wheel, with the demo and the built-in agent. WEFT_TEST_DEMO names the home of one that runs."""
+    if home := os.environ.get("WEFT_TEST_DEMO"):
+        running = Hub(Path(home))
+        running.url = (running.home / "url").read_text().strip()
+        yield running
+        return
+    made = Hub(short_folder / "demo", command=[install_wheel(tmp_path_factory.mktemp("wheel"))])
+    try:
+        made.start("--demo", "--agent")
+        wait_for(lambda: "keeps serving" in made.log, seconds=400)
+        assert "failed" not in made.log, made.log
+        yield made
+    finally:
+        status = made.stop()
+    assert status == 0 and "Traceback" not in made.log, made.log[-6000:]
 
 
 @pytest.fixture

@@ -28,12 +28,12 @@ async def set_up(database: Database, token_file: Path) -> None:
         if not await store.first(tx, select(entities).where(entities.c.id == ADMIN_ID)):
             await store.create(tx, Kind.USER, LOCAL_ADMIN.name, entity_id=ADMIN_ID)
             await grants.give(tx, ADMIN_ID, Privilege.ADMIN, HUB_ID)
-        if not await tokens.was_issued(tx, _read(token_file)):
+        if not await tokens.was_issued(tx, token_in(token_file)):
             _, secret = await tokens.issue(tx, ADMIN_ID, token_file.name)
             _replace(token_file, secret)
 
 
-def _read(file: Path) -> str:
+def token_in(file: Path) -> str:
     return file.read_text(errors="replace").strip() if file.exists() else ""
 
 

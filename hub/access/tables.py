@@ -1,4 +1,16 @@
-from sqlalchemy import Column, ForeignKey, Index, LargeBinary, SmallInteger, Table, Text, Uuid, func
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    SmallInteger,
+    Table,
+    Text,
+    Uuid,
+    func,
+)
 
 from hub.db.metadata import MOMENT, metadata
 
@@ -15,6 +27,35 @@ tokens = Table(
     # If set, it opens that fabric's metastore and nothing else.
     Column("only_metastore_of", Uuid),
     Column("least_trust", SmallInteger, nullable=False, server_default="0"),
+    # It lives in a browser's cookie.
+    Column("is_browsers", Boolean, nullable=False, server_default="false"),
+    # The token that the browser signed in with, if any. They end together.
+    Column("parent_id", Uuid, index=True),
+)
+
+passwords = Table(
+    "passwords",
+    metadata,
+    Column("user_id", ForeignKey("entities.id"), primary_key=True),
+    Column("hash", Text, nullable=False),
+)
+
+sign_in_links = Table(
+    "sign_in_links",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    Column("token_id", ForeignKey("tokens.id", ondelete="CASCADE"), nullable=False),
+    Column("expires_at", MOMENT, nullable=False),
+    Column("is_for_own_user", Boolean, nullable=False),
+)
+
+sign_in_failures = Table(
+    "sign_in_failures",
+    metadata,
+    # A digest, since people type passwords where the name belongs.
+    Column("key", LargeBinary, primary_key=True),
+    Column("count", Integer, nullable=False),
+    Column("last_at", MOMENT, nullable=False),
 )
 
 memberships = Table(

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID, uuid4
 
-from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, case, func, insert, select, update
 
 from hub.access import gate
 from hub.access.gate import Privilege
@@ -29,12 +29,13 @@ from hub.errors import Invalid, NotFound, Unauthenticated, quoted
 PREFIX = "weft_"
 _LONGEST_LABEL = 200
 
+IS_LIVE = tokens.c.revoked_at.is_(None) & (tokens.c.expires_at.is_(None) | (tokens.c.expires_at > func.now()))
+
 _holders = entities.alias("holders")
 _WORKING = (
     select(tokens.c.id, tokens.c.user_id, tokens.c.least_trust, tokens.c.only_metastore_of, _holders.c.name)
     .join(_holders, _holders.c.id == tokens.c.user_id)
-    .where(tokens.c.revoked_at.is_(None), _holders.c.deleted_at.is_(None))
-    .where(tokens.c.expires_at.is_(None) | (tokens.c.expires_at > func.now()))
+    .where(IS_LIVE, _holders.c.deleted_at.is_(None))
 )
 _BY_DIGEST = _WORKING.where(tokens.c.digest == bindparam("digest"))
 _BY_ID = Prepared(_WORKING.where(tokens.c.id == bindparam("token_id")))
@@ -49,10 +50,13 @@ class Token:
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
+    is_browsers: bool
 
     @classmethod
     def of(cls, row: AnyRow) -> "Token":
-        return cls(row.id, row.user_id, row.label, row.created_at, row.expires_at, row.revoked_at)
+        return cls(
+            row.id, row.user_id, row.label, row.created_at, row.expires_at, row.revoked_at, row.is_browsers
+        )
 
 
 def from_header(authorization: str | None) -> str | None:
@@ -91,7 +95,7 @@ async def create(
     tx: Transaction, user_name: str, label: str | None, expires_at: datetime | None
 ) -> tuple[Token, str]:
     user = await store.find(tx, Kind.USER, user_name)
-    if user is None or not await _may_act_as(tx, user):
+    if user is None or not await may_act_as(tx, user):
         await gate.require_on_hub(tx, Privilege.ADMIN)
     if user is None:
         raise NotFound(f"There is no user named {quoted(user_name)}. Create the user first.")
@@ -101,17 +105,26 @@ async def create(
         raise Invalid(f"A token's label has at most {_LONGEST_LABEL} characters. Shorten it.")
     if user.id == tx.caller.user_id:
         # Or a token that is about to expire could renew itself for ever.
-        own_expiry = await tx.value(select(tokens.c.expires_at).where(tokens.c.id == tx.caller.token_id))
-        expires_at = min(filter(None, (expires_at, own_expiry)), default=None)
+        expires_at = min(filter(None, (expires_at, await callers_end(tx))), default=None)
     await store.lock(tx, user.id, shared=True)
     return await issue(tx, user.id, label, expires_at)
 
 
+async def callers_end(tx: Transaction) -> datetime | None:
+    """When the caller's way in expires. For a browser that is its token's end: a password has none."""
+    held = tokens.alias("held")
+    lasting = select(case((held.c.is_browsers, held.c.parent_id), else_=held.c.id))
+    lasting = lasting.where(held.c.id == tx.caller.token_id)
+    end: datetime | None = await tx.value(
+        select(tokens.c.expires_at).where(tokens.c.id == lasting.scalar_subquery())
+    )
+    return end
+
+
 async def of_users(tx: Transaction, user_ids: Collection[UUID]) -> dict[UUID, list[Token]]:
     found = defaultdict(list)
-    for row in await tx.rows(
-        _managed(tx).where(among(tokens.c.user_id, user_ids)).order_by(tokens.c.created_at)
-    ):
+    listed = _managed(tx).where(among(tokens.c.user_id, user_ids), ~tokens.c.is_browsers | IS_LIVE)
+    for row in await tx.rows(listed.order_by(tokens.c.created_at)):
         found[row.user_id].append(Token.of(row))
     return found
 
@@ -126,11 +139,15 @@ async def revoke(tx: Transaction, token_id: str) -> Token:
 
 async def revoke_all(tx: Transaction, which: ColumnElement[bool]) -> None:
     statement = update(tokens).where(which, tokens.c.revoked_at.is_(None)).values(revoked_at=func.now())
-    for row in await tx.rows(statement.returning(tokens)):
-        tx.record("token_revoked", row.user_id, {"token": str(row.id), "label": row.label})
+    ended = await tx.rows(statement.returning(tokens))
+    for row in ended:
+        action = "signed_out" if row.is_browsers else "token_revoked"
+        tx.record(action, row.user_id, {"token": str(row.id), "label": row.label})
+    if ended:
+        await revoke_all(tx, among(tokens.c.parent_id, [row.id for row in ended]))
 
 
-async def _may_act_as(tx: Transaction, user: Entity) -> bool:
+async def may_act_as(tx: Transaction, user: Entity) -> bool:
     """A token carries all of its user's rights, so only the hub's admins make one for another person."""
     account = await aspect_store.read(tx, user.id, Account)
     is_own_or_service = user.id == tx.caller.user_id or (account is not None and account.is_service)

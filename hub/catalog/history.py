@@ -23,7 +23,16 @@ from hub.entities.tables import entities, fact_head, facts
 from hub.errors import NotFound, quoted
 
 # Who holds what is for those who administer the entity.
-_ABOUT_ACCESS = ("granted", "revoked", "token_created", "token_revoked")
+_ABOUT_ACCESS = (
+    "granted",
+    "revoked",
+    "token_created",
+    "token_revoked",
+    "signed_in",
+    "signed_out",
+    "password_set",
+    "password_removed",
+)
 # A run is shown only with its fabric.
 _ABOUT_RUNS = ("run_queued", "run_started", "run_ended", "attempt_lost")
 

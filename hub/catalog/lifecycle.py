@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import select
 
-from hub.access import gate, tokens
+from hub.access import gate, passwords, tokens
 from hub.access.admin import ADMIN_ID
 from hub.access.gate import Privilege
 from hub.access.tables import tokens as token_rows
@@ -48,6 +48,7 @@ class Lifecycle:
             entity = await self._open(tx, reference, "delete")
             # So that undeleting a user does not revive a token that may have leaked.
             await tokens.revoke_all(tx, token_rows.c.user_id == entity.id)
+            await passwords.forget(tx, entity.id)
             deleted = await store.delete(tx, entity)
         await self.after_commit(deleted)
         return deleted

@@ -36,8 +36,8 @@ def demo(as_json: AsJson = False) -> None:
         f"""
 Try next, in another terminal, after: export PATH={programs}:$PATH{own_home}
 
+  The app   weft open
   GraphiQL  {client.url}/graphiql
-            under Headers, put what this prints: echo "{{\\"Authorization\\": \\"Bearer {token}\\"}}"
   Git       git clone "{clone_url}"
             cd shop && weft build && weft test && weft run customer_value --fabric test
   Lineage   weft lineage shop.orders.amount && weft search revenue

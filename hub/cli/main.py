@@ -35,6 +35,7 @@ from hub.cli import (
     search,
     secrets,
     serve,
+    signing_in,
     sources,
     sql,
     stream_append,
@@ -68,6 +69,8 @@ for _command in (
     people.whoami,
 ):
     app.command()(_command)
+app.command("open")(signing_in.open_app)
+people.user.command()(signing_in.password)
 places.dataset.command()(profile.profile)
 streams.stream.command()(stream_append.append)
 for of_layers in (stream_layers.batch, stream_layers.start, stream_layers.stop, stream_layers.status):

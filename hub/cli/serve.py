@@ -30,10 +30,18 @@ def serve(
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     settings = Settings()
 
-    async def when_ready(url: str) -> None:
+    async def when_ready(url: str, new_link: server.NewLink) -> None:
+        async def offer_link() -> None:
+            # Off a terminal this line goes to a log, whose readers must not become the admin.
+            if link := await new_link(not sys.stderr.isatty()):
+                progress(f"Open the app, signed in as the admin: {link}")
+                progress("That link works once, for 15 minutes. `weft open` makes another.")
+
         progress(f"Weft is serving at {url}. The admin's token is in {settings.admin_token_file}.")
+        await offer_link()
         if demo:
             outcome = "" if await _run_demo() else "The demo failed; `weft demo` tries it again. "
+            await offer_link()
             progress(f"{outcome}The hub keeps serving until Ctrl-C.")
 
     uvloop.run(server.serve(settings, host, port, when_ready, has_agent=agent))

@@ -3,21 +3,20 @@
 from typing import Any
 
 from fastapi import APIRouter, Request, Response, WebSocket
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect
-from strawberry.http.ides import get_graphql_ide_html
 from strawberry.schema.exceptions import CannotGetOperationTypeError, InvalidOperationTypeError
 from strawberry.types.graphql import OperationType
 
-from hub.access import tokens
 from hub.entities.session import Caller, Session
-from hub.errors import HubError, Invalid, LimitExceeded
+from hub.errors import Forbidden, HubError, Invalid, LimitExceeded
 from hub.graphql.context import Context, Services
 from hub.graphql.limits import LARGEST_REQUEST, read_json
 from hub.graphql.schema import build_schema
 from hub.graphql.websocket import WebSocketView
+from hub.http_basics import secret_of, sign_in
 
 
 class _Operation(BaseModel):
@@ -31,9 +30,7 @@ def graphql_routes(services: Services) -> APIRouter:
     sockets = WebSocketView(schema)
 
     async def answer(request: Request) -> dict[str, Any]:
-        session = await tokens.sign_in(
-            services.database, tokens.from_header(request.headers.get("Authorization"))
-        )
+        session = await sign_in(services.database, request)
         operation = await _read_operation(request)
         try:
             result = await schema.execute(
@@ -48,8 +45,6 @@ def graphql_routes(services: Services) -> APIRouter:
         errors = {"errors": [error.formatted for error in result.errors]} if result.errors else {}
         return {"data": result.data} | errors
 
-    # Strawberry's page sends its queries to its own address.
-    @router.post("/graphiql")
     @router.post("/graphql")
     async def execute(request: Request) -> Response:
         try:
@@ -60,19 +55,16 @@ def graphql_routes(services: Services) -> APIRouter:
             body = {"data": None, "errors": [{"message": str(error), "extensions": {"code": error.code}}]}
         return Response(to_json(body), media_type="application/json")
 
-    @router.websocket("/graphiql")
     @router.websocket("/graphql")
     async def converse(socket: WebSocket) -> None:
         base_url = str(socket.base_url).replace("ws", "http", 1)
-        token = tokens.from_header(socket.headers.get("Authorization"))
+        try:
+            token = secret_of(socket)
+        except Forbidden:
+            token = None  # Another site's page may still send a token in its first message.
         stranger = Session(services.database, Caller(None, "a stranger"))
         await sockets.run(socket, Context(services, stranger, base_url, token), None)
 
-    @router.get("/graphiql")
-    async def graphiql() -> Response:
-        return HTMLResponse(get_graphql_ide_html())
-
-    @router.get("/")
     @router.get("/graphql")
     async def to_graphiql() -> Response:
         return RedirectResponse("graphiql")

@@ -3,15 +3,14 @@
 from fastapi import APIRouter, Request
 from starlette.responses import StreamingResponse
 
-from hub.access import tokens
 from hub.db.database import Database
-from hub.http_basics import json_endpoint
+from hub.http_basics import json_endpoint, sign_in
 from hub.jobs.errands import export, reading
 
 
 def export_routes(database: Database) -> APIRouter:
     async def download(request: Request) -> object:
-        session = await tokens.sign_in(database, tokens.from_header(request.headers.get("Authorization")))
+        session = await sign_in(database, request)
         async with session.read() as tx:
             errand = await reading.require(tx, request.path_params["errand"])
         pieces = export.as_file(session, errand, ending := request.path_params["ending"])

@@ -6,10 +6,9 @@ from typing import Any
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from hub.access import tokens
 from hub.catalog import entities as catalog
 from hub.entities.session import Session
-from hub.http_basics import json_endpoint, parsed_body
+from hub.http_basics import json_endpoint, parsed_body, sign_in
 from hub.jobs import control, queueing, reading
 from hub.jobs.controller import Controller
 
@@ -28,13 +27,10 @@ class _Start(BaseModel):
 
 def run_routes(controller: Controller) -> APIRouter:
     router = APIRouter(prefix="/api/v1/runs")
-
-    async def sign_in(request: Request) -> Session:
-        secret = tokens.from_header(request.headers.get("Authorization"))
-        return await tokens.sign_in(controller.session.database, secret)
+    database = controller.session.database
 
     async def start(request: Request) -> object:
-        session = await sign_in(request)
+        session = await sign_in(database, request)
         given = await parsed_body(request, _Start, _LARGEST)
         parameters = queueing.as_text(given.parameters)
         run_id = await control.start(
@@ -43,7 +39,7 @@ def run_routes(controller: Controller) -> APIRouter:
         return await _status(request, session, str(run_id))
 
     async def status(request: Request) -> object:
-        return await _status(request, await sign_in(request), request.path_params["run"])
+        return await _status(request, await sign_in(database, request), request.path_params["run"])
 
     router.add_api_route("", json_endpoint(start), methods=["POST"])
     router.add_api_route("/{run}", json_endpoint(status), methods=["GET"])

@@ -20,14 +20,16 @@ from hub.jobs_http.export_routes import export_routes
 from hub.jobs_http.run_routes import run_routes
 from hub.openlineage.routes import openlineage_routes
 from hub.streams_http import stream_routes
+from hub.web.pages import page_routes
+from hub.web.sessions import session_routes
 
 _DRAIN_SECONDS = 20
 
 
 class HttpServer(uvicorn.Server):
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, public_url: str | None) -> None:
         config = uvicorn.Config(
-            _application(services),
+            _application(services, public_url),
             lifespan="off",
             ws="websockets-sansio",
             ws_max_size=LARGEST_REQUEST,
@@ -66,8 +68,10 @@ def url_of(host: str, listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _application(services: Services) -> FastAPI:
+def _application(services: Services, public_url: str | None) -> FastAPI:
     application = FastAPI(openapi_url=None)
+    application.state.public_url = public_url
+    application.include_router(session_routes(services.database))
     application.include_router(graphql_routes(services))
     application.include_router(git_routes(services.database, services.projects))
     application.include_router(openlineage_routes(services.database))
@@ -85,4 +89,6 @@ def _application(services: Services) -> FastAPI:
             return PlainTextResponse("The database does not answer.\n", 503)
         return PlainTextResponse("ok\n")
 
+    # Last, since every other path is a view of the app.
+    application.include_router(page_routes())
     return application

@@ -4,17 +4,18 @@ import asyncio
 import gc
 import signal
 import socket
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, closing
+from functools import partial
 from ipaddress import ip_address
 from typing import Any
 
-from hub.access import admin
+from hub.access import admin, browsers, tokens
 from hub.db.database import Database
 from hub.db.migrate import migrate
 from hub.db.private_cluster import PrivateCluster
 from hub.entities.session import THE_HUB, Session
-from hub.errors import Unavailable
+from hub.errors import Unauthenticated, Unavailable
 from hub.graphql.context import Services
 from hub.hms_thrift.listeners import ThriftListeners
 from hub.secrets.certificates import identity_for
@@ -22,12 +23,15 @@ from hub.server import built_in_agent, http, upkeep
 from hub.server.wiring import wire
 from hub.settings import Settings, announcing
 
+# A one-time link for the admin, given whether only the hub's own OS user may follow it.
+NewLink = Callable[[bool], Awaitable[str | None]]
+
 
 async def serve(
     settings: Settings,
     host: str,
     port: int,
-    when_ready: Callable[[str], Coroutine[Any, Any, None]],
+    when_ready: Callable[[str, NewLink], Coroutine[Any, Any, None]],
     *,
     has_agent: bool,
 ) -> None:
@@ -53,7 +57,7 @@ async def serve(
 
         public_url = settings.public_url or http.url_of(_public_host(settings, address), listener)
         await stack.enter_async_context(_in_background(upkeep.send_alerts(services, public_url)))
-        server = http.HttpServer(services)
+        server = http.HttpServer(services, settings.public_url)
         # A page of entities makes many short-lived objects, and by default sets off many collections.
         gc.freeze()
         gc.set_threshold(50_000)
@@ -66,7 +70,7 @@ async def serve(
         async with (
             _in_background(upkeep.keep_up(services)),
             _in_background(agent),
-            _in_background(when_ready(url)),
+            _in_background(when_ready(url, partial(_admins_link, services.database, settings, url))),
         ):
             await asyncio.wait(
                 [serving, asyncio.create_task(stop.wait())], return_when=asyncio.FIRST_COMPLETED
@@ -88,6 +92,15 @@ async def _start_services(settings: Settings, address: str, stack: AsyncExitStac
     await upkeep.recover(services, at_start=True)
     await services.fabrics.follow(Session(database, THE_HUB))
     return services
+
+
+async def _admins_link(database: Database, settings: Settings, url: str, is_for_own_user: bool) -> str | None:
+    try:
+        session = await tokens.sign_in(database, admin.token_in(settings.admin_token_file))
+    except Unauthenticated:
+        return None  # Someone has revoked that token.
+    async with session.write() as tx:
+        return await browsers.new_link(tx, url, is_for_own_user=is_for_own_user)
 
 
 def _public_host(settings: Settings, address: str) -> str:

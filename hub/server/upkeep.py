@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from datetime import timedelta
 
+from hub.access import browsers
 from hub.db.database import Database
 from hub.entities.session import THE_HUB, Session
 from hub.errors import Unavailable
@@ -43,6 +44,7 @@ async def keep_up(services: Services) -> None:
         _repeat(lambda: metastore.empty_trash(services.database), _TRASH_INTERVAL),
         _repeat(lambda: _fire(services, firing.fire_due), _SCHEDULE_INTERVAL),
         _repeat(lambda: errands.forget_old(services.database), _TRASH_INTERVAL),
+        _repeat(lambda: browsers.forget_old(services.database), _TRASH_INTERVAL),
         _repeat(lambda: outbox.forget_old(services.database), _TRASH_INTERVAL),
         _repeat(lambda: _fire(services, following.fire_on_events), _SCHEDULE_INTERVAL),
         _repeat(

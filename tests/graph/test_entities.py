@@ -170,11 +170,3 @@ def test_a_malformed_request_is_invalid(hub, admin, body):
     headers = {"Authorization": f"Bearer {admin.token}"}
     answer = httpx.post(f"{hub.url}/graphql", content=body, headers=headers, trust_env=False).json()
     assert answer["errors"][0]["extensions"]["code"] == "INVALID"
-
-
-def test_graphiql_is_served_and_can_ask(hub, admin):
-    with httpx.Client(base_url=hub.url, trust_env=False, follow_redirects=True) as http:
-        assert "GraphiQL" in http.get("/").text
-        headers = {"Authorization": f"Bearer {admin.token}"}
-        answer = http.post("/graphiql", json={"query": "{ viewer { name } }"}, headers=headers).json()
-    assert answer == {"data": {"viewer": {"name": "admin"}}}

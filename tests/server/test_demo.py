@@ -1,28 +1,7 @@
 import json
-import site
-import subprocess
-import sys
-import sysconfig
-import venv
 from decimal import Decimal
-from pathlib import Path
 
-from tests.support.hubs import CHECKOUT, wait_for
 from tests.support.repos import commit, git
-
-
-def install_wheel(folder):
-    """Weft from a wheel, in an environment that borrows its dependencies but cannot see the checkout."""
-    venv.create(folder / "venv")
-    packages = Path(sysconfig.get_path("purelib", vars={"base": folder / "venv"}))
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=CHECKOUT, check=True
-    )
-    pip = [sys.executable, "-m", "pip", "--python", folder / "venv/bin/python"]
-    subprocess.run([*pip, "install", "--no-deps", "--no-index", *folder.glob("*.whl")], check=True)
-    assert {path.name for path in packages.iterdir() if path.suffix != ".dist-info"} == {"hub"}
-    (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
-    return folder / "venv/bin/weft"
 
 
 def expected_on_prod():
@@ -34,10 +13,8 @@ def expected_on_prod():
     return [(day, len(amounts), sum(amounts)) for day, amounts in sorted(days.items())]
 
 
-def test_the_demo_runs_from_a_wheel_and_running_it_again_changes_nothing(new_hub, tmp_path):
-    hub = new_hub(private=True, command=[install_wheel(tmp_path)]).start("--demo", "--agent")
-    wait_for(lambda: "keeps serving" in hub.log, seconds=400)
-    assert "failed" not in hub.log
+def test_the_demo_runs_from_a_wheel_and_running_it_again_changes_nothing(demo, tmp_path):
+    hub = demo
     assert f"{hub.url}/graphiql" in hub.log
 
     git(tmp_path, "clone", f"{hub.url}/git/shop.git".replace("://", f"://x:{hub.admin.token}@"))
@@ -74,10 +51,9 @@ def test_the_demo_runs_from_a_wheel_and_running_it_again_changes_nothing(new_hub
 
     run = hub.cli("run", "daily_revenue", "--fabric", "test", "--json", cwd=clone / "workflows")
     assert json.loads(run.stdout) == [{"dataset": "shop.daily_revenue", "rows": 1}], run.stderr
-    assert hub.stop() == 0
-    assert "Traceback" not in hub.log
 
-    git(clone, "checkout", "HEAD~1")
+    git(clone, "revert", "--no-edit", "HEAD")
+    git(clone, "push")
     assert hub.cli("build", cwd=clone).returncode == 0
     assert hub.cli("test", cwd=clone).stdout.endswith("4 passed, 0 failed\n")
     assert hub.cli("init", tmp_path / "new").returncode == 0

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import asyncpg
@@ -16,7 +17,8 @@ DATA = Path(__file__).parents[1] / "data"
 CHECKOUT = Path(__file__).parents[2]
 OPERATIONS = (DATA / "operations.graphql").read_text()
 
-_numbers = itertools.count(1)
+# A hub that outlives one run of the tests still has the names that it was given.
+_numbers = itertools.count(int(time.time() * 100) % 10**8 if "WEFT_TEST_DEMO" in os.environ else 1)
 
 
 def unique(prefix):
@@ -39,7 +41,9 @@ def run_sql(url, statement, *arguments):
         finally:
             await connection.close()
 
-    return asyncio.run(run())
+    # Playwright keeps an event loop running in the main thread.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, run()).result()
 
 
 def operation(name):

@@ -77,6 +77,8 @@ class Token:
     """Null for never."""
     revoked_at: datetime | None
     """Null unless it was revoked."""
+    is_browsers: bool
+    """Whether it is a browser's sign-in. Those are listed only while they last."""
 
 
 @field(Query)

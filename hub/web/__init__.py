@@ -1,0 +1,1 @@
+"""The web app: its files, and the cookie that signs it in."""

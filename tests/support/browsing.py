@@ -1,0 +1,79 @@
+"""A real browser on a real hub, watched for what no view may do."""
+
+import os
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.hubs import CHECKOUT
+
+AXE = CHECKOUT / "ui/node_modules/axe-core/axe.min.js"
+
+expect.set_options(timeout=30_000)
+
+
+class Visitor:
+    """One person's browser. `page` is Playwright's."""
+
+    def __init__(self, browser, hub, api):
+        self.hub, self.api, self.faults = hub, api, []
+        self.context = browser.new_context(
+            base_url=hub.url,
+            viewport={"width": 1280, "height": 800},
+            timezone_id="UTC",
+            reduced_motion="reduce",
+        )
+        self.context.set_default_timeout(30_000)
+        self.context.on("console", lambda said: said.type == "error" and self.faults.append(said.text))
+        self.context.on("weberror", lambda thrown: self.faults.append(str(thrown.error)))
+        self.context.on("request", self._note_other_host)
+        if api:
+            proof = {"data": {"token": api.token}, "headers": {"Origin": hub.url}}
+            assert self.context.request.post("/api/v1/session", **proof).ok
+        self.page = self.context.new_page()
+
+    def open(self, path):
+        self.page.goto(path)
+        return self.page
+
+    def expect_fault(self, text):
+        """Chromium logs every refused request as an error."""
+        self.page.evaluate("0")
+        assert any(text in fault for fault in self.faults), self.faults
+        self.faults[:] = [fault for fault in self.faults if text not in fault]
+
+    def check(self, name):
+        """The view has loaded, fits 1280 pixels, and has no serious axe finding in either theme.
+
+        With WEFT_TEST_SHOTS naming a folder, it saves a screenshot of each there.
+        """
+        page = self.page
+        expect(page.locator(".state.loading")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 1280, f"{name} is too wide"
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE.read_text())
+        # Only colours differ in the dark.
+        for theme, options in (
+            ("light", {}),
+            ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}),
+        ):
+            page.emulate_media(color_scheme=theme)
+            expect(page.locator("html")).to_have_attribute("data-theme", theme)
+            if folder := os.environ.get("WEFT_TEST_SHOTS"):
+                page.screenshot(path=Path(folder, f"{name}-{theme}.png"))
+            found = page.evaluate(
+                "options => axe.run({...options, resultTypes: ['violations']}).then(r => r.violations)",
+                options,
+            )
+            serious = [
+                (each["id"], node["html"][:200], node["failureSummary"])
+                for each in found
+                if each["impact"] in ("serious", "critical")
+                for node in each["nodes"][:3]
+            ]
+            assert not serious, f"{name}, {theme}: {serious}"
+        page.emulate_media(color_scheme="light")
+
+    def _note_other_host(self, request):
+        if not request.url.startswith((f"{self.hub.url}/", "data:", "blob:")):
+            self.faults.append(f"A request left the hub: {request.url}")

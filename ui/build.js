@@ -1,0 +1,48 @@
+// Bundles src/ into dist/: a page for each entry, and gzipped files whose names hold their digests.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { gzipSync } from "node:zlib";
+import { build } from "esbuild";
+
+const PAGES = { "index.html": "src/main.tsx", "graphiql.html": "src/graphiql/main.tsx" };
+
+const OPTIONS = {
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: ["chrome123", "firefox120", "safari17.5"],
+  outdir: "dist/assets",
+  entryNames: "[name]-[hash]",
+  chunkNames: "part-[hash]",
+  loader: { ".woff2": "file", ".ttf": "file", ".svg": "file" },
+  alias: { "@/graphql": "./src/api/operation.ts" },
+  define: { "process.env.NODE_ENV": '"production"' },
+  legalComments: "eof",
+  metafile: true,
+  write: false,
+  logLevel: "warning",
+};
+
+async function bundle(entry, options = {}) {
+  const { outputFiles, metafile } = await build({ ...OPTIONS, entryPoints: [entry], ...options });
+  for (const file of outputFiles) writeFileSync(`${file.path}.gz`, gzipSync(file.contents));
+  const [path, output] = Object.entries(metafile.outputs).find(([, { entryPoint }]) => entryPoint === entry);
+  return {
+    script: `assets/${basename(path)}`,
+    style: output.cssBundle && `assets/${basename(output.cssBundle)}`,
+  };
+}
+
+async function page(name, entry) {
+  const { script, style } = await bundle(entry, { splitting: true });
+  const icon = `data:image/svg+xml,${encodeURIComponent(readFileSync("src/shell/mark.svg", "utf8"))}`;
+  const html = readFileSync("src/page.html", "utf8");
+  writeFileSync(
+    `dist/${name}`,
+    html.replace("{script}", script).replace("{style}", style).replace("{icon}", icon),
+  );
+}
+
+rmSync("dist", { recursive: true, force: true });
+mkdirSync("dist/assets", { recursive: true });
+await Promise.all(Object.entries(PAGES).map(([name, entry]) => page(name, entry)));

@@ -1,0 +1,5 @@
+import { Missing } from "@/parts/Page";
+
+export default function Notebooks() {
+  return <Missing />;
+}

@@ -1,0 +1,82 @@
+import { type ComponentProps, cloneElement, type ReactElement, type ReactNode, useId } from "react";
+import { useAction } from "@/api/hooks";
+import { Button } from "./Button";
+import { Failure } from "./States";
+
+type FieldProps = {
+  label: string;
+  hint?: ReactNode;
+  children: ReactElement<{ id?: string; "aria-describedby"?: string }>;
+};
+
+export function Field({ label, hint, children }: FieldProps) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      {cloneElement(children, { id, "aria-describedby": hint ? `${id}-hint` : undefined })}
+      {hint && (
+        <div id={`${id}-hint`} className="muted small">
+          {hint}
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function Checkbox({ children, ...input }: ComponentProps<"input">) {
+  return (
+    <label className="check">
+      <input type="checkbox" {...input} />
+      {children}
+    </label>
+  );
+}
+
+/** What was typed into a form's named inputs. */
+export class Values {
+  constructor(private readonly data: FormData) {}
+
+  exact = (name: string) => String(this.data.get(name) ?? "");
+  text = (name: string) => this.exact(name).trim();
+  optional = (name: string) => this.text(name) || null;
+  number = (name: string) => (this.text(name) ? Number(this.text(name)) : null);
+  checked = (name: string) => this.data.has(name);
+  all = (name: string) => this.data.getAll(name).map(String);
+}
+
+export type FormProps<Result> = {
+  /** The button's text. */
+  submit: string;
+  act: (values: Values) => Promise<Result>;
+  onDone?: (result: Result) => void;
+  onCancel?: () => void;
+  isDangerous?: boolean;
+  children?: ReactNode;
+};
+
+/** A refusal shows under the fields, which keep what was typed. */
+export function Form<Result>({ submit, act, onDone, onCancel, isDangerous, children }: FormProps<Result>) {
+  const action = useAction(act);
+  return (
+    <form
+      className="stack"
+      onSubmit={(event) => {
+        event.preventDefault();
+        event.stopPropagation();
+        if (action.isPending) return;
+        // Through the promise, since the change may take this form off the screen.
+        action.mutateAsync(new Values(new FormData(event.currentTarget))).then(onDone, () => {});
+      }}
+    >
+      {children}
+      <Failure error={action.error} />
+      <div className="form-actions">
+        {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+        <Button type="submit" look={isDangerous ? "danger" : "primary"} busy={action.isPending}>
+          {submit}
+        </Button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,60 @@
+// Every address that one screen gives to another.
+import { useSearchParams } from "wouter";
+import type { Kind } from "@/schema";
+
+type Parameters = Record<string, string | number | null | undefined>;
+
+export function address(parts: string[], parameters: Parameters = {}): string {
+  const given = Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, String(value)]] : []));
+  const query = new URLSearchParams(given).toString();
+  // Logins hold `@` and `+`, which a path may carry and the router would not decode.
+  const path = parts.map((part) => encodeURIComponent(part).replace(/%40|%2B|%3A/g, decodeURIComponent));
+  return `/${path.join("/")}${query && `?${query}`}`;
+}
+
+export const to = {
+  search: (text: string) => address([], { q: text }),
+  dataset: (name: string, tab?: string) => address(["datasets", name, ...(tab ? [tab] : [])]),
+  /** By id, or KIND:NAME. */
+  entity: (reference: string) => address(["entities", reference]),
+  lineage: (of: string, more: { column?: string | null; project?: string; ref?: string | null } = {}) =>
+    address(["lineage"], { of, ...more }),
+  project: (project: string) => address(["studio", project]),
+  workflow: (
+    project: string,
+    name: string,
+    at: { ref?: string | null; step?: string | null; line?: number | null } = {},
+  ) => address(["studio", project, name], at),
+  notebook: (project: string, name: string) => address(["notebooks", project, name]),
+  run: (id: string) => address(["monitor", "runs", id]),
+  job: (project: string, name: string) => address(["monitor", "jobs", project, name]),
+  admin: (section: string, name?: string) => address(["admin", section, ...(name ? [name] : [])]),
+};
+
+export type Linked = { id: string; kind: Kind; name: string; parent?: { name: string } | null };
+
+const IN_PROJECT: Partial<Record<string, (project: string, name: string) => string>> = {
+  WORKFLOW: to.workflow,
+  JOB: to.job,
+  NOTEBOOK: to.notebook,
+};
+
+/** What has no screen of its own, or whose project is not given, has its page in the catalog. */
+export function toEntity({ id, kind, name, parent }: Linked): string {
+  if (kind === "DATASET") return to.dataset(name);
+  return (parent && IN_PROJECT[kind]?.(parent.name, name)) || to.entity(id);
+}
+
+/** State that lives in the URL's query. `change` sets several at once, and null removes one. */
+export function useParameters() {
+  const [parameters, setParameters] = useSearchParams();
+  const change = (changes: Parameters, { replace = false } = {}) => {
+    const next = new URLSearchParams(location.search);
+    for (const [name, value] of Object.entries(changes)) {
+      if (value) next.set(name, String(value));
+      else next.delete(name);
+    }
+    setParameters(next, { replace });
+  };
+  return [parameters, change] as const;
+}

@@ -1,0 +1,77 @@
+import { createContext, type ReactNode, use, useEffect, useState } from "react";
+import { refresh } from "@/api/hooks";
+import { hubUrl } from "@/api/request";
+import { readSession, type Session, signIn } from "@/api/session";
+import { Dialog } from "@/parts/Dialog";
+import { Card } from "@/parts/Page";
+import { Failure, Loading } from "@/parts/States";
+import { SignInForm } from "./SignIn";
+
+const UserName = createContext("");
+
+export function useUserName(): string {
+  return use(UserName);
+}
+
+function linkInAddress(): string | null {
+  return new URLSearchParams(location.hash.slice(1)).get("link");
+}
+
+async function arrive(): Promise<{ session: Session; error?: Error }> {
+  const link = linkInAddress();
+  if (link) history.replaceState(null, "", location.pathname + location.search);
+  try {
+    return { session: link ? await signIn({ link }) : await readSession() };
+  } catch (error) {
+    // Whoever follows a link twice is signed in already.
+    return { session: await readSession().catch(() => ({ user: null })), error: error as Error };
+  }
+}
+
+/** Shows its children to someone who is signed in. */
+export function Gate({ children }: { children: ReactNode }) {
+  const [arrival, setArrival] = useState<Awaited<ReturnType<typeof arrive>>>();
+  const [hasEnded, setEnded] = useState(false);
+  useEffect(() => {
+    arrive().then(setArrival);
+    addEventListener("signedout", () => setEnded(true));
+    addEventListener("hashchange", () => linkInAddress() && location.reload());
+  }, []);
+
+  if (!arrival) return <Loading />;
+  const { user } = arrival.session;
+  if (!user) {
+    return (
+      <main className="sign-in stack">
+        <div className="brand">Weft</div>
+        <Card>
+          <h1>Sign in</h1>
+          <Failure error={arrival.error} />
+          <SignInForm onDone={(session) => setArrival({ session })} />
+        </Card>
+        <p className="muted small">
+          On the hub's machine, <code>weft open</code> signs you in.
+          <br />
+          <a href={hubUrl("graphiql")}>Explore the API</a>
+        </p>
+      </main>
+    );
+  }
+
+  const resume = (session: Session) => {
+    if (session.user !== user) return location.reload();
+    setEnded(false);
+    refresh();
+  };
+  return (
+    <UserName value={user}>
+      {children}
+      {hasEnded && (
+        <Dialog title="Your sign-in has ended" onClose={() => setEnded(false)}>
+          <p className="muted">Sign in again to go on. What you have typed is still here.</p>
+          <SignInForm user={user} onDone={resume} />
+        </Dialog>
+      )}
+    </UserName>
+  );
+}

@@ -1,0 +1,37 @@
+import { useState } from "react";
+import { type Session, signIn } from "@/api/session";
+import { Button } from "@/parts/Button";
+import { Field, Form, type Values } from "@/parts/Form";
+
+export function SignInForm({ user, onDone }: { user?: string; onDone: (session: Session) => void }) {
+  const [isByToken, setByToken] = useState(false);
+  const act = (values: Values) =>
+    signIn(
+      isByToken
+        ? { token: values.text("token") }
+        : { user: values.text("user"), password: values.exact("password") },
+    );
+  return (
+    <>
+      <Form key={String(isByToken)} submit="Sign in" act={act} onDone={onDone}>
+        {isByToken ? (
+          <Field label="Token" hint="The first is in admin.token in the hub's home.">
+            <input name="token" type="password" autoComplete="off" required />
+          </Field>
+        ) : (
+          <>
+            <Field label="User name">
+              <input name="user" defaultValue={user} autoComplete="username" autoCapitalize="none" required />
+            </Field>
+            <Field label="Password">
+              <input name="password" type="password" autoComplete="current-password" required />
+            </Field>
+          </>
+        )}
+      </Form>
+      <Button look="quiet" onClick={() => setByToken(!isByToken)}>
+        {isByToken ? "Use a password instead" : "Use a token instead"}
+      </Button>
+    </>
+  );
+}
