@@ -48,14 +48,18 @@ def cookie_name(request: HTTPConnection) -> str:
     return f"weft_{port}" if port.isascii() and port.isdigit() else "weft"
 
 
-def require_own_page(request: HTTPConnection) -> None:
+def is_from_own_page(request: HTTPConnection) -> bool:
     """Against request forgery: browsers name the sender of every write and WebSocket, and no page can lie."""
     host = request.headers.get("Host", "")
     # A proxy may have ended TLS, so https is the hub's own either way.
     own = {f"https://{host}", *([f"http://{host}"] if request.scope["scheme"] in ("http", "ws") else [])}
     if public_url := request.app.state.public_url:
         own.add("/".join(public_url.split("/")[:3]))
-    if request.headers.get("Origin") not in own:
+    return request.headers.get("Origin") in own
+
+
+def require_own_page(request: HTTPConnection) -> None:
+    if not is_from_own_page(request):
         raise Forbidden(
             "A browser's sign-in counts only on the hub's own pages. From elsewhere, send a token. "
             "Behind a proxy, pass the Host header on or set WEFT_PUBLIC_URL."

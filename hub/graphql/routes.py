@@ -61,7 +61,7 @@ def graphql_routes(services: Services) -> APIRouter:
         try:
             token = secret_of(socket)
         except Forbidden:
-            token = None  # Another site's page may still send a token in its first message.
+            token = None  # A program may still send a token in its first message.
         stranger = Session(services.database, Caller(None, "a stranger"))
         await sockets.run(socket, Context(services, stranger, base_url, token), None)
 

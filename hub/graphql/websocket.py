@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from fastapi import WebSocket
 from strawberry.exceptions import ConnectionRejectionError
 from strawberry.fastapi import GraphQLRouter
 from strawberry.types.unset import UNSET
@@ -11,6 +12,7 @@ from hub.access import tokens
 from hub.errors import HubError
 from hub.graphql import limits
 from hub.graphql.context import Context
+from hub.http_basics import is_from_own_page
 
 
 class WebSocketView(GraphQLRouter[Context, None]):
@@ -27,6 +29,9 @@ class WebSocketView(GraphQLRouter[Context, None]):
                 {"message": str(error), "extensions": {"code": error.code}}
             ) from None
         return UNSET
+
+    def is_websocket_origin_allowed(self, request: WebSocket, origin: str) -> bool:
+        return is_from_own_page(request)
 
     def decode_json(self, data: str | bytes) -> object:
         try:

@@ -56,8 +56,18 @@ export function Failure({ error, retry }: { error: Error | null | undefined; ret
   );
   return (
     <Notice tone="bad" action={action}>
-      <span className="said">{error.message}</span>
+      <Said text={error.message} />
     </Notice>
+  );
+}
+
+/** One of the hub's messages, which put commands in backticks. */
+export function Said({ text }: { text: string }) {
+  const parts = text.split(/`(weft [^`\n]+)`/).map((part, place) => ({ part, place }));
+  return (
+    <span className="said">
+      {parts.map(({ part, place }) => (place % 2 ? <code key={place}>{part}</code> : part))}
+    </span>
   );
 }
 
