@@ -1,0 +1,102 @@
+import { Plus } from "lucide-react";
+import { useState } from "react";
+import { request } from "@/api/request";
+import { graphql } from "@/graphql";
+import type { Kind, Privilege } from "@/schema";
+import { FormButton } from "./Dialog";
+import { EntityField } from "./EntityField";
+import { useFabricNames } from "./FabricSelect";
+import { Checkbox, Field } from "./Form";
+import { words } from "./format";
+
+const GRANT = graphql(`mutation GiveGrant($input: GrantInput!) { grant(input: $input) { privilege } }`);
+
+export const PRIVILEGES: Record<Privilege, string> = {
+  READ: "See its aspects, history, files and rows.",
+  WRITE: "Read and change it: edit, push, alter tables, start jobs.",
+  USE: "Run a job, run code on a fabric, or act with a secret or source.",
+  CREATE: "Make things beneath it, such as tables or projects.",
+  ADMIN: "All of these, and grant, rename and delete.",
+};
+
+export const GRANTED_ON = [
+  "SCHEMA",
+  "DATASET",
+  "PROJECT",
+  "FABRIC",
+  "HUB",
+  "WORKFLOW",
+  "JOB",
+  "SCHEDULE",
+  "STREAM",
+  "DATA_SOURCE",
+  "SECRET",
+  "REPORT",
+  "TERM",
+  "USER",
+  "TEAM",
+  "AGENT",
+  "CLUSTER",
+  "ASPECT_DEFINITION",
+] as const satisfies Kind[];
+
+type Given = { id: string; kind: Kind; name: string };
+type Props = { on?: Given; holder?: Given };
+
+/** It asks for whichever of the two is not given. */
+export function GrantButton({ on, holder }: Props) {
+  return (
+    <FormButton
+      title={on ? `Grant on ${on.name}` : holder ? `Grant to ${holder.name}` : "Give a grant"}
+      button={{ icon: Plus, small: true, children: "Grant" }}
+      submit="Give the grant"
+      act={(values) => {
+        const input = {
+          principal: holder?.id ?? values.text("holder"),
+          entity: on?.id ?? values.text("entity"),
+          privilege: values.text("privilege") as Privilege,
+          fabric: values.optional("fabric"),
+        };
+        return request(GRANT, { input });
+      }}
+    >
+      <GrantFields on={on} holder={holder} />
+    </FormButton>
+  );
+}
+
+function GrantFields({ on, holder }: Props) {
+  const [kind, setKind] = useState<Kind>(on?.kind ?? GRANTED_ON[0]);
+  const fabrics = useFabricNames();
+  return (
+    <>
+      {!holder && <EntityField label="To" name="holder" kinds={["USER", "TEAM"]} />}
+      {!on && <EntityField label="On" name="entity" kinds={GRANTED_ON} onKind={setKind} />}
+      <fieldset className="stack tight">
+        <legend>Privilege, on it and all beneath it</legend>
+        {Object.entries(PRIVILEGES).map(([privilege, meaning]) => (
+          <Checkbox
+            key={privilege}
+            type="radio"
+            name="privilege"
+            value={privilege}
+            defaultChecked={privilege === "READ"}
+          >
+            <span style={{ flex: "0 0 48px" }}>{words(privilege)}</span>
+            <span className="muted small grow">{meaning}</span>
+          </Checkbox>
+        ))}
+      </fieldset>
+      {(kind === "SCHEMA" || kind === "DATASET") && (
+        <Field label="Fabric" hint="Limited to one, it only lets them read what all share, such as notes.">
+          <select name="fabric">
+            <option value="">All fabrics</option>
+            {fabrics.map((name) => (
+              <option key={name}>{name}</option>
+            ))}
+          </select>
+        </Field>
+      )}
+    </>
+  );
+}
