@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from hub.jobs.asker import Asker
-from hub.jobs.errands import jdbc_servers, profiling, results
+from hub.jobs.errands import jdbc_servers, probes, profiling, results
 from hub.jobs.pushdown import sending
 from hub.jobs_http import platform_asks, source_asks
 from hub.metastore import targets
@@ -34,7 +34,7 @@ ASKS: dict[str, tuple[type[BaseModel], Callable[[Asker, Any], Awaitable[object]]
     "source": (source_asks.OfSource, source_asks.source),
     "mapped_table": (source_asks.OfTable, source_asks.mapped_table),
     "jdbc_table": (source_asks.OfTable, source_asks.jdbc_table),
-    "register_table": (Registration, source_asks.register_table),
+    "register_table": (Registration, probes.register_table),
     "profile": (profiling.Measured, profiling.take),
     "jdbc/listening": (jdbc_servers.Listening, jdbc_servers.announce),
     "jdbc/sign_in": (jdbc_servers.SignIn, jdbc_servers.admit),

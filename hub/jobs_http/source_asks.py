@@ -5,11 +5,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from hub.entities.session import Transaction
-from hub.errors import Forbidden
 from hub.jobs import agents
 from hub.jobs.asker import Asker
-from hub.sources import credentials, registering
-from hub.workflows.data_sources import MappedTable, Registration
+from hub.sources import credentials
+from hub.workflows.data_sources import MappedTable
 from hub.workflows.jdbc import for_the_jvm
 
 
@@ -37,12 +36,6 @@ async def mapped_table(asker: Asker, body: OfTable) -> dict[str, Any]:
 async def jdbc_table(asker: Asker, body: OfTable) -> dict[str, Any]:
     found = await _mapped(asker, body)
     return for_the_jvm(found) | {"secrets": [found.source.password]}
-
-
-async def register_table(asker: Asker, body: Registration) -> str:
-    if not asker.may_run_code:
-        raise Forbidden("Mapping a table needs the right to run code on the fabric. Ask an admin for it.")
-    return await registering.register(asker.metastore, body)
 
 
 async def _mapped(asker: Asker, body: OfTable) -> MappedTable:

@@ -6,9 +6,11 @@ from hub.aspects.builtin.mapping import Mapping
 from hub.entities.kinds import HIVE_NAME, TABLE_NAME
 from hub.entities.session import Transaction
 from hub.entities.tables import entities
+from hub.errors import Forbidden
+from hub.jobs.asker import Asker
 from hub.jobs.errands import sending
-from hub.sources import end_points, managing, mappings, routing
-from hub.workflows.data_sources import Probe
+from hub.sources import end_points, managing, mappings, registering, routing
+from hub.workflows.data_sources import Probe, Registration
 from hub.workflows.instructions import Work
 
 
@@ -33,3 +35,9 @@ async def send(tx: Transaction, fabric_name: str, probe: Probe) -> int:
     agents = await routing.agents_for_sources(tx, fabric.id, [source.id])
     work = Work(kind="probe", details=probe.model_dump(mode="json"))
     return await sending.send(tx, fabric, work, is_code=True, agents=agents)
+
+
+async def register_table(asker: Asker, registration: Registration) -> registering.Outcome:
+    if not asker.may_run_code:
+        raise Forbidden("Mapping a table needs the right to run code on the fabric. Ask an admin for it.")
+    return await registering.register(asker.metastore, registration)
