@@ -10,6 +10,7 @@ from typing import Any
 
 from hub.files import locations
 from hub.metastore.description import EXTERNAL, MANAGED, PROVIDER, VIEW, data_location, spark_schema
+from hub.runtime import allowed
 
 # Each part's name, as a message gives it, and its value.
 Parts = set[tuple[str, str]]
@@ -41,10 +42,7 @@ _VIEW_PROPERTY = re.compile(
     r"|catalogAndNamespace\.(numParts|part\.1)$)"
 )
 _VIEWS_CATALOG = ("view.catalogAndNamespace.part.0", "spark_catalog")
-_MEANING = re.compile(
-    r"view\.sqlConfig\.spark\.sql\.((ansi|legacy|parser|function|decimalOperations|variable)\.|session\.timeZone"
-    r"|caseSensitive|timestampType|mapKeyDedupPolicy|(groupBy|orderBy)(Aliases|Ordinal))"
-)
+_MEANING = re.compile(rf"view\.sqlConfig\.{allowed.SETTINGS.pattern}")
 _COLUMN_NOTES = ("comment", "__CHAR_VARCHAR_TYPE_STRING", "__COLLATIONS", "jdbcClientType")
 # A column's default is SQL, which Spark works out wherever the column is read or written.
 _LITERAL = re.compile(

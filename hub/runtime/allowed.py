@@ -1,7 +1,15 @@
 """All that a query may hold when its caller may not run code. What a later Spark adds is refused."""
 
+import re
+
 # The versions on which the lists, and the guard's hold on the parser, have been tested.
 SPARKS = ("4.3.",)
+
+# The settings that only give SQL its meaning, by how their names begin.
+SETTINGS = re.compile(
+    r"spark\.sql\.((ansi|legacy|parser|function|decimalOperations|variable)\.|session\.timeZone"
+    r"|caseSensitive|timestampType|mapKeyDedupPolicy|(groupBy|orderBy)(Aliases|Ordinal))"
+)
 
 # The nodes of a parsed plan, by the names of Spark's classes.
 _QUERIES = """

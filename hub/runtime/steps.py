@@ -15,16 +15,26 @@ def silently(progress: str) -> None:
     pass
 
 
+def plain_sql(spark: SparkSession, text: str, parameters: dict[str, Any]) -> DataFrame:
+    return spark.sql(text, args=parameters)
+
+
 def evaluate(
-    spark: SparkSession, plan: Plan, table_of: Callable[[str], str], say: Callable[[str], None] = silently
+    spark: SparkSession,
+    plan: Plan,
+    table_of: Callable[[str], str],
+    say: Callable[[str], None] = silently,
+    sql: Callable[..., DataFrame] = plain_sql,
 ) -> dict[str, DataFrame]:
     """`table_of` gives the table or view that stands for a logical dataset here."""
     frames = {}
     for step in plan.steps:
         say(f"Step {step.name}")
         with failing_as(f"The step {step.name}", step.path):
-            run = _run_python if step.language == "python" else _run_sql
-            frames[step.name] = run(spark, step, plan.parameters, table_of)
+            if step.language == "python":
+                frames[step.name] = _run_python(spark, step, plan.parameters, table_of)
+            else:
+                frames[step.name] = sql(spark, _text_here(step, table_of), plan.parameters)
             frames[step.name].createOrReplaceTempView(quoted(step.name))
     return frames
 
@@ -53,16 +63,14 @@ def column(name: str) -> Column:
     return functions.col("`{}`".format(name.replace("`", "``")))
 
 
-def _run_sql(
-    spark: SparkSession, step: StepPlan, parameters: dict[str, Any], table_of: Callable[[str], str]
-) -> DataFrame:
+def _text_here(step: StepPlan, table_of: Callable[[str], str]) -> str:
     text = step.text
     for name, start, end, alias in reversed(step.references):
         if "." in name and table_of(name) != name:
             # The alias keeps the query's `table.column` working.
             keep_name = "" if alias else f" AS {quoted(name.partition('.')[2])}"
             text = text[:start] + quoted(table_of(name)) + keep_name + text[end:]
-    return spark.sql(text, args=parameters)
+    return text
 
 
 def _run_python(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -22,7 +23,7 @@ from pyspark.sql.types import (
 
 from hub.runtime.failures import failing_as
 from hub.runtime.job import Case, Failed, Rows, Verdict
-from hub.runtime.steps import check, column, evaluate
+from hub.runtime.steps import check, column, evaluate, plain_sql
 
 _NESTED = (ArrayType, MapType, StructType)
 _MOST_SHOWN = 20
@@ -30,17 +31,17 @@ _FLOAT_DIGITS = 12
 _WHOLE_DATE = r"^\s*\d{4}-\d\d?-\d\d?"
 
 
-def run_case(shared: SparkSession, case: Case) -> Verdict:
+def run_case(shared: SparkSession, case: Case, sql: Callable[..., DataFrame] = plain_sql) -> Verdict:
     started, failure = time.monotonic(), None
     try:
         with failing_as("The test"):
-            _run(shared.newSession(), case)
+            _run(shared.newSession(), case, sql)
     except Failed as error:
         failure = str(error)
     return Verdict(case.workflow, case.name, time.monotonic() - started, failure)
 
 
-def _run(spark: SparkSession, case: Case) -> None:
+def _run(spark: SparkSession, case: Case, sql: Callable[..., DataFrame]) -> None:
     for key, value in case.plan.settings.items():
         spark.conf.set(key, value)
     views = {dataset: f"weft_input_{number}" for number, dataset in enumerate(case.inputs)}
@@ -49,7 +50,7 @@ def _run(spark: SparkSession, case: Case) -> None:
         _typed(spark, rows, spark.createDataFrame([], declared).schema, dataset).createOrReplaceTempView(
             views[dataset]
         )
-    frames = evaluate(spark, case.plan, views.__getitem__)
+    frames = evaluate(spark, case.plan, views.__getitem__, sql=sql)
     differences = [_difference(spark, step, frames[step], rows) for step, rows in case.expected.items()]
     if any(differences):
         raise Failed("\n".join(filter(None, differences)))

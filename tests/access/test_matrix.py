@@ -10,6 +10,7 @@ from tests.support.access import create, grant, lifecycle, put, user_with
 from tests.support.alerts import set_email
 from tests.support.comments import act, say, write
 from tests.support.databases import new_source
+from tests.support.drafts import send_draft, workflow_files
 from tests.support.hive import Fabric, new_database, partition, rename, table
 from tests.support.hubs import CHECKOUT, Refusal, unique
 from tests.support.jobs import register, resume, run_of, save_job, start
@@ -42,6 +43,7 @@ class World:
         return {
             "the hub": lambda: "hub",
             "the fabric": lambda: self.fabric.id,
+            "the fabric, with its own agent": lambda: self.served_fabric.id,
             "the entity": lambda: self.project.id,
             "the project": lambda: self.project.id,
             "the schema": lambda: f"schema:{self.db}",
@@ -82,6 +84,21 @@ class World:
         return user(
             f'mutation {{ testDataSource(source: "{self.source}", fabric: "{fabric.name}") {{ id }} }}'
         )
+
+    def draft(self, user, mutation, **more):
+        grant(self.admin, user.id, "read", (fabric := Fabric(self.hub)).id)
+        files = workflow_files(a="SELECT 1")
+        return send_draft(user, mutation, self.project, fabric, files, **more)
+
+    def python_draft(self, user):
+        grant(self.admin, user.id, "read", self.project.id)
+        files = workflow_files(a=None) | {"workflows/w/steps/a.py": "def a(): pass"}
+        return send_draft(user, "previewStep", self.project, self.served_fabric, files, step="a")
+
+    @cached_property
+    def served_fabric(self):
+        register(self.hub, fabric := Fabric(self.hub))
+        return fabric
 
     @cached_property
     def project(self):
@@ -378,6 +395,11 @@ ATTEMPTS = {
         lambda w, u: alter(w.admin, w.source, secret=w.secret) and alter(u, w.source, port=1),
     ],
     "Test a source, and list and map its tables, with `use` on the fabric": [lambda w, u: w.probe(u)],
+    "[Preview a step and run tests](workflows.md#drafts) in SQL, with any grant on the fabric": [
+        lambda w, u: w.draft(u, "previewStep", step="a"),
+        lambda w, u: w.draft(u, "testWorkflow"),
+    ],
+    "Do so with a Python step, with `read` on the project": [lambda w, u: w.python_draft(u)],
     "Append to a [stream](streams.md#rights); change its schema, with `write` on the project": [
         lambda w, u: w.stream.send(b"", u).is_success,
         lambda w, u: (

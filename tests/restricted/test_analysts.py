@@ -7,7 +7,9 @@ import pytest
 
 from tests.support.access import grant, user_with
 from tests.support.databases import register
+from tests.support.drafts import send_draft, workflow_files
 from tests.support.hubs import Refusal, unique
+from tests.support.repos import Project
 from tests.support.restricted import files_table, view
 from tests.support.streams import FIELDS, Stream, page_view, record
 from tests.support.workers import succeeded
@@ -125,3 +127,34 @@ def test_an_analyst_reads_a_stream_and_changes_it_only_by_appending(hub, worker,
     for text in ("INSERT OVERWRITE {0} SELECT * FROM {0} LIMIT 0", "TRUNCATE TABLE {}", "DROP TABLE {}"):
         with pytest.raises(Refusal, match=r"(?i)weft stream append"):
             scene.sql(text.format(stream.name))
+
+
+def test_a_draft_is_kept_within_its_senders_grants(hub, worker, scene, tmp_path):
+    project, fabric = Project(hub, tmp_path), worker.fabric
+    grant(hub.admin, scene.analyst.id, "read", project.id)
+    settings = '[spark]\n"spark.sql.session.timeZone" = "Asia/Tokyo"\n"spark.sql.catalog.other" = "no.Such"'
+
+    def run(mutation, text, files, **more):
+        files = workflow_files(a=text) | files
+        return succeeded(scene.analyst, send_draft(scene.analyst, mutation, project, fabric, files, **more))
+
+    config = {f"workflows/w/config/{fabric.name}.toml": settings}
+    preview = run("previewStep", f"SELECT n, current_timezone() FROM {scene.theirs}.orders", config, step="a")
+    assert preview["rows"]["nodes"] == [[1, "Asia/Tokyo"]]
+    assert "spark.sql.catalog.other is left as it is" in preview["log"]
+    calling_java = "SELECT reflect('java.lang.Math', 'abs', 1) AS n"
+    for text, refusal in (
+        (f"TABLE {scene.theirs}.secret", "TABLE_OR_VIEW_NOT_FOUND"),
+        ("SELECT * FROM parquet.folder", "FORBIDDEN.*Reading the path"),
+        (calling_java, "FORBIDDEN.*reflect"),
+    ):
+        with pytest.raises(Refusal, match=refusal):
+            run("previewStep", text, {}, step="a")
+
+    test = {"workflows/w/tests/t/expected/a.csv": "n\n1", "workflows/w/tests/t/parameters.toml": settings}
+    (refused,) = run("testWorkflow", calling_java, test)["answer"]["cases"]
+    assert "only for those who may run code" in refused["message"]
+    test["schemas/shop.t.toml"] = '[columns]\nn = "decimal(3,0)"\nday = "date"\ntags = "array<string>"'
+    test["workflows/w/tests/t/input/shop.t.csv"] = 'n,day,tags\n1,2031-04-09,"[""a""]"'
+    errand = run("testWorkflow", "TABLE shop.t", test)
+    assert errand["answer"]["cases"] == [{"name": "t", "passed": True, "message": None}]

@@ -12,6 +12,8 @@ DUTIES = {
     "query": "hub.agent.duties.query:run",
     "probe": "hub.agent.duties.probe:run",
     "profile": "hub.agent.duties.profile:run",
+    "preview": "hub.agent.duties.draft:preview",
+    "test": "hub.agent.duties.draft:test",
     "speed": "hub.agent.duties.speed:run",
     "batch": "hub.agent.duties.batch:run",
     "jdbc_server": "hub.agent.bi.server:run",

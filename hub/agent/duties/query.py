@@ -40,7 +40,7 @@ def run(spark: SparkSession, task: Task) -> dict[str, Any]:
         with failing_as(f"The statement at line {line}" if len(statements) > 1 else "The query"):
             result = guarded_sql(spark, text, task.parameters, task.may_run_code)
             if number == len(statements):
-                return _deliver(result, details.max_rows)
+                return deliver(result, details.max_rows)
             if result.columns:
                 json_rows(
                     result, _ROWS_COMPUTED
@@ -48,7 +48,7 @@ def run(spark: SparkSession, task: Task) -> dict[str, Any]:
     raise AssertionError
 
 
-def _deliver(result: DataFrame, max_rows: int | None) -> dict[str, Any]:
+def deliver(result: DataFrame, max_rows: int | None) -> dict[str, Any]:
     most = MOST_ROWS if max_rows is None else max_rows
     columns = [{"name": field.name, "type": field.dataType.simpleString()} for field in result.schema]
     count, rows = json_rows(result, most + 1) if columns else (0, iter(()))

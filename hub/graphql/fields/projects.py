@@ -33,6 +33,12 @@ class FileChange:
     """The whole new text. Null deletes the file."""
 
 
+def changes_in(files: list[FileChange]) -> list[tuple[str, str | None]]:
+    if any(file.content is strawberry.UNSET for file in files):
+        raise Invalid("A file has no `content`. Give its text, or null to delete it.")
+    return [(file.path, file.content) for file in files]
+
+
 @input_type
 class CommitFilesInput:
     """A commit to make."""
@@ -61,9 +67,7 @@ async def create_project(info: Info, input: CreateProjectInput) -> Project:
 @field(Mutation, returns=Commit)
 async def commit_files(info: Info, input: CommitFilesInput) -> Any:
     """Makes one commit, as the caller. If it would change nothing, gives the tip."""
-    if any(file.content is strawberry.UNSET for file in input.files):
-        raise Invalid("A file has no `content`. Give its text, or null to delete it.")
-    files = [(file.path, file.content) for file in input.files]
+    files = changes_in(input.files)
     projects, session = info.context.services.projects, info.context.session
     return await writing.commit_files(
         projects, session, Destination(input.project, input.branch, input.base), input.message, files

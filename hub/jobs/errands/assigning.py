@@ -105,6 +105,7 @@ class ErrandAssigner:
             token=token,
             may_run_code=may_run_code,
             work=errand.work,
+            modules=errand.work["details"].get("modules"),
             parameters=errand.parameters,
             database=errand.database,
             timeout_seconds=errand.timeout_seconds,

@@ -34,7 +34,7 @@ async def take_page(asker: Asker, page: ResultPage) -> object:
 
 def columns_of(errand: AnyRow) -> list[dict[str, str]] | None:
     """Each with its name and type. None unless it is a query that has succeeded."""
-    is_result = errand.status == RunStatus.SUCCEEDED and errand.kind == "query"
+    is_result = errand.status == RunStatus.SUCCEEDED and errand.kind in ("query", "preview")
     return errand.answer["columns"] if is_result else None
 
 

@@ -1,6 +1,6 @@
 """Sending an errand, and who may."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from uuid import UUID
 
 from sqlalchemy import exists, func, insert, select
@@ -25,7 +25,8 @@ MOST_OPEN = 50
 USUAL_TIMEOUT = 6 * 3600
 
 ONLY_FOR_ADMINS = (
-    "An agent that shares the hub's OS user, as the built-in one does, runs code only for an admin. "
+    "An agent that shares the hub's OS user, as the built-in one does, runs code only for an admin, "
+    "and of a project's only what an admin has pushed to its default branch or deployed. "
     "Have an admin do this, or start an agent as another OS user."
 )
 
@@ -56,20 +57,23 @@ async def send(
     cluster: str | None = None,
     timeout_seconds: float | None = USUAL_TIMEOUT,
     is_vouched: bool = False,
+    unvouched: Sequence[str] = (),
 ) -> int:
     """With the caller's rights, for one of `agents` or else any. Nudge the controller after the commit.
 
     Work that is not code must itself keep within its sender's grants. `is_vouched` is for an errand
-    that an admin's code sends on another's behalf.
+    that an admin's code sends on another's behalf. `unvouched` are the files in it that anyone may have
+    written, for which an admin's sending it does not vouch.
     """
     if database is not None:
         HIVE_NAME.check(database, "schema")
     await clusters.require(tx, fabric, cluster)
-    is_vouched = is_vouched or await gate.allowed(tx, Privilege.ADMIN, HUB_ID)
+    is_vouched = not unvouched and (is_vouched or await gate.allowed(tx, Privilege.ADMIN, HUB_ID))
     if is_code:
         await queueing.require_may_run_code(tx, fabric)
         if not is_vouched and not await tx.value(select(has_own_agent(fabric.id))):
-            raise Forbidden(f"The {fabric} has no agent of its own. {ONLY_FOR_ADMINS}")
+            which = f", and no admin has vouched for {unvouched[0]}" if unvouched else ""
+            raise Forbidden(f"The {fabric} has no agent of its own{which}. {ONLY_FOR_ADMINS}")
     still_open = select(func.count()).select_from(errands).filter_by(user_id=tx.caller.user_id, ended_at=None)
     if await tx.value(still_open) >= MOST_OPEN:
         raise LimitExceeded(f"A user has at most {MOST_OPEN} open errands. Wait for one, or cancel it.")
