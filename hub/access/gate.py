@@ -134,10 +134,11 @@ def holds_anything(user: Id) -> ColumnElement[bool]:
 
 def held_by(user: Id, grant: FromClause = grants) -> ColumnElement[bool]:
     """Matches the grants of a user and of their teams."""
+    # No join: until the tables are first analyzed, the planner would start one from every live entity.
+    is_live = select(_teams.c.deleted_at.is_(None)).where(_teams.c.id == memberships.c.team_id)
     teams = (
         select(memberships.c.team_id)
-        .join(_teams, _teams.c.id == memberships.c.team_id)
-        .where(memberships.c.user_id == _expression(user), _teams.c.deleted_at.is_(None))
+        .where(memberships.c.user_id == _expression(user), is_live.correlate(memberships).scalar_subquery())
         .correlate(None)
     )
     principals = union_all(select(_expression(user)), teams)

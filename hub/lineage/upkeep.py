@@ -29,6 +29,7 @@ _MOVES = ("renamed", "deleted", "undeleted")
 _ASPECTS = (HiveMetastore.aspect_name, Inputs.aspect_name)
 
 # A table is altered at every write to it, and mostly keeps its shape. The last fact has the shape before.
+# The subquery hides how many ids there are, or Postgres would plan it anew for each call.
 _CHANGED = """
     SELECT e.id, e.kind, e.key, e.deleted_at IS NULL, parent.key,
         (now.document ->> 'viewText', was.data ->> 'viewText') IS DISTINCT FROM (NULL, NULL),
@@ -40,7 +41,7 @@ _CHANGED = """
         SELECT data FROM facts WHERE entity_id = e.id AND aspect = 'hiveMetastore'
         ORDER BY version DESC LIMIT 1
     ) was ON true
-    WHERE e.id = ANY($1) AND e.kind IN ('physical_dataset', 'dataset', 'project', 'report')
+    WHERE e.id = ANY((SELECT $1::uuid[])::uuid[]) AND e.kind IN ('physical_dataset', 'dataset', 'project', 'report')
 """
 
 
