@@ -35,10 +35,12 @@ class Drifted:
     more_after: str | None
 
 
-async def page(left: Metastore, right: Metastore, schema: Entity | None, size: int, after: str) -> Drifted:
+async def page(left: Metastore, right: Metastore, schema: Entity | None, dataset: Entity | None, size: int, after: str) -> Drifted:
     found: list[tuple[Entity, list[Drift]]] = []
     deadline = time.monotonic() + _PAGE_SECONDS
     pairs = _pairs().where(entities.c.parent_id == schema.id) if schema else _pairs()
+    if dataset:
+        pairs = pairs.where(entities.c.id == dataset.id)
     values = left.scope | {"left_fabric": left.fabric_id, "right_fabric": right.fabric_id}
     while True:
         async with left.session.read() as tx:

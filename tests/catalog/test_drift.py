@@ -12,8 +12,9 @@ from tests.support.access import create, user_with
 from tests.support.hive import put_file, table
 from tests.support.hubs import Refusal
 
-QUERY = """query($left: String!, $right: String!, $schema: String, $first: Int! = 100, $after: String) {
-    fabricDiff(left: $left, right: $right) { datasets(schema: $schema, first: $first, after: $after) {
+QUERY = """query($left: String!, $right: String!, $schema: String, $dataset: String, $first: Int! = 100,
+    $after: String) { fabricDiff(left: $left, right: $right) {
+    datasets(schema: $schema, dataset: $dataset, first: $first, after: $after) {
         nodes { dataset { name } differences { kind column left right } } pageInfo { hasNextPage endCursor } } } }"""
 
 
@@ -83,6 +84,10 @@ def test_each_kind_of_drift_is_found_and_nothing_else(hms, other, db, page):
         "swapped": [("PARTITION_KEYS", None, "j, k", "k, j")],
         "text": [("VIEW_TEXT", None, "SELECT 'a'", "SELECT 'A'")],
     }
+    assert drift(page(schema=None, dataset=f"{db}.FORMAT")) == {"format": [("FORMAT", None, "orc", "csv")]}
+    assert drift(page(schema=None, dataset=f"{db}.same")) == {}
+    with pytest.raises(Refusal, match="NOT_FOUND"):
+        page(dataset=f"{db}.absent")
     seen, after = [], None
     while not seen or after:
         part = page(first=2, after=after)

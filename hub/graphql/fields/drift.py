@@ -116,15 +116,21 @@ class FabricDiff:
 
     @computed()
     async def datasets(
-        self, info: Info, schema: str | None = None, first: int = USUAL_PAGE, after: str | None = None
+        self,
+        info: Info,
+        schema: str | None = None,
+        dataset: str | None = None,
+        first: int = USUAL_PAGE,
+        after: str | None = None,
     ) -> DatasetDriftPage:
         """Those whose tables differ, by name. A dataset that you may read on one fabric only is left out."""
         start, session = start_of(first, after), info.context.session
         async with session.read() as tx:
             within = None if schema is None else await catalog.require_named(tx, Kind.SCHEMA, schema)
+            only = None if dataset is None else await catalog.require_named(tx, Kind.DATASET, dataset)
         reserved = info.context.services.fabrics.reserved
         left, right = (Metastore(session, fabric.id, reserved) for fabric in (self.left, self.right))
-        found = await table_drift.page(left, right, within, first, start)
+        found = await table_drift.page(left, right, within, only, first, start)
         nodes = [
             DatasetDrift(
                 dataset=Dataset.of(dataset),

@@ -1,0 +1,105 @@
+import { Archive, Pencil } from "lucide-react";
+import { useState } from "react";
+import { request } from "@/api/request";
+import { graphql } from "@/graphql";
+import { Button } from "@/parts/Button";
+import { Dialog } from "@/parts/Dialog";
+import { forgetDraft } from "@/parts/drafts";
+import { Checkbox, Field } from "@/parts/Form";
+import { MarkdownInput } from "@/parts/MarkdownInput";
+import { AspectDialog, AspectForm, draftOf } from "../entity/AspectForm";
+import type { Subject } from "../entity/subject";
+import { TermChips } from "../entity/Term";
+import { DeprecationFields, deprecationOf, listed } from "../fields";
+import { type Dataset, isSameColumn } from "./dataset";
+
+// These, unlike the mutations for one column, take an expected version.
+const SET_NOTES = graphql(`
+  mutation CatalogSetNotes($id: ID!, $notes: [ColumnNoteInput!]!, $version: Int) {
+    setColumnNotes(entity: $id, input: { notes: $notes }, expectedVersion: $version) { notes { column } }
+  }
+`);
+const SET_DEPRECATIONS = graphql(`
+  mutation CatalogSetColumnDeprecations($id: ID!, $columns: [ColumnDeprecationInput!]!, $version: Int) {
+    setColumnDeprecations(entity: $id, input: { columns: $columns }, expectedVersion: $version) { columns { column } }
+  }
+`);
+
+/** All that people have said about one column. */
+export function saidOf(dataset: Dataset, name: string) {
+  const isIt = ({ column }: { column: string }) => isSameColumn(column, name);
+  return {
+    note: dataset.columnNotes?.notes.find(isIt),
+    deprecation: dataset.columnDeprecations?.columns.find(isIt),
+    inherited: dataset.inheritedTags.filter(isIt),
+    terms: dataset.terms
+      .filter(({ columns }) => columns.some((column) => isIt({ column })))
+      .map(({ term }) => term),
+  };
+}
+
+function replaced<Item>(items: Item[] | undefined = [], old: Item | undefined, next: Item | null): Item[] {
+  const added = next ? [next] : [];
+  return old ? items.flatMap((item) => (item === old ? added : [item])) : [...items, ...added];
+}
+
+export function EditColumn({ subject, dataset, name }: { subject: Subject; dataset: Dataset; name: string }) {
+  const [isOpen, setOpen] = useState(false);
+  const { id } = dataset;
+  const { note, deprecation, terms } = saidOf(dataset, name);
+  const draft = draftOf(subject, "columnNotes");
+  const close = () => {
+    forgetDraft(draft);
+    setOpen(false);
+  };
+  return (
+    <>
+      <Button small look="quiet" icon={Pencil} label={`Edit ${name}`} onClick={() => setOpen(true)} />
+      {isOpen && (
+        <Dialog title={`Column ${name}`} onClose={close}>
+          <TermChips target={`${dataset.name}.${name}`} terms={terms} canEdit />
+          <AspectForm
+            subject={subject}
+            aspect="columnNotes"
+            onEnd={close}
+            save={(values, version) => {
+              const next = {
+                column: name,
+                description: values.optional("note"),
+                tags: listed(values, "tags", ","),
+              };
+              const isEmpty = !next.description && !next.tags.length;
+              return request(SET_NOTES, {
+                id,
+                version,
+                notes: replaced(dataset.columnNotes?.notes, note, isEmpty ? null : next),
+              });
+            }}
+          >
+            <MarkdownInput label="Note" name="note" draft={`${draft}/${name}`} initial={note?.description} />
+            <Field label="Tags" hint="With commas between. Columns computed from this one show them too.">
+              <input name="tags" placeholder="pii" defaultValue={note?.tags.join(", ")} autoComplete="off" />
+            </Field>
+          </AspectForm>
+        </Dialog>
+      )}
+      <AspectDialog
+        title={`Deprecate the column ${name}`}
+        button={{ small: true, look: "quiet", icon: Archive, label: `Deprecation of ${name}` }}
+        subject={subject}
+        aspect="columnDeprecations"
+        save={(values, version) => {
+          const next = values.checked("lifted") ? null : { column: name, ...deprecationOf(values) };
+          return request(SET_DEPRECATIONS, {
+            id,
+            version,
+            columns: replaced(dataset.columnDeprecations?.columns, deprecation, next),
+          });
+        }}
+      >
+        <DeprecationFields {...deprecation} example="amount, or shop.orders.amount in another dataset" />
+        {deprecation && <Checkbox name="lifted">It is no longer deprecated</Checkbox>}
+      </AspectDialog>
+    </>
+  );
+}

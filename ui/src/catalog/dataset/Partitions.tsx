@@ -1,0 +1,111 @@
+import { usePages } from "@/api/hooks";
+import { graphql } from "@/graphql";
+import { Button } from "@/parts/Button";
+import { bytes, count } from "@/parts/format";
+import { member } from "@/parts/jsonSchema";
+import { useParameters } from "@/parts/links";
+import { Card } from "@/parts/Page";
+import { Empty, Loaded, More } from "@/parts/States";
+import { type Column, Table } from "@/parts/Table";
+import { Time } from "@/parts/Time";
+import type { CatalogPartitionFragment as Partition } from "@/schema";
+import { type FormProps, FormSelect } from "./FormSelect";
+
+const PARTITIONS = graphql(`
+  query CatalogPartitions($fabric: String!, $name: String!, $filter: String!, $after: String) {
+    physicalDataset(fabric: $fabric, name: $name) {
+      partitions(filter: $filter, first: 50, after: $after) {
+        totalCount
+        pageInfo { hasNextPage endCursor }
+        nodes { ...CatalogPartition }
+      }
+    }
+  }
+  fragment CatalogPartition on Partition { name values location createdAt parameters }
+`);
+
+function statistic(head: string, key: string, shown: (value: number) => string): Column<Partition> {
+  const cell = ({ parameters }: Partition) => {
+    const value = Number(member(parameters, key));
+    return value >= 0 ? shown(value) : "–";
+  };
+  return { head, as: "number", cell };
+}
+
+export function Partitions({ dataset, form }: FormProps) {
+  const [parameters, change] = useParameters();
+  const filter = parameters.get("filter") ?? "";
+  const keys = form.columns.filter(({ isPartitionKey }) => isPartitionKey).map(({ name }) => name);
+  const partitions = usePages(
+    PARTITIONS,
+    { fabric: form.fabric.name, name: form.name, filter },
+    ({ physicalDataset }) => physicalDataset?.partitions,
+    { enabled: keys.length > 0 },
+  );
+  const total = partitions.first?.physicalDataset?.partitions?.totalCount;
+  const select = <FormSelect dataset={dataset} form={form} />;
+  if (!keys.length) {
+    return (
+      <Card title="Partitions" actions={select}>
+        <Empty title={`It is not partitioned on ${form.fabric.name}`}>
+          A table that is created with <code>PARTITIONED BY</code> lists its partitions here.
+        </Empty>
+      </Card>
+    );
+  }
+  return (
+    <Card flush title="Partitions" actions={select}>
+      <form
+        className="row catalog-tools"
+        onSubmit={(event) => {
+          event.preventDefault();
+          change({ filter: String(new FormData(event.currentTarget).get("filter")).trim() });
+        }}
+      >
+        <input
+          key={filter}
+          name="filter"
+          className="grow mono"
+          aria-label="Partition filter"
+          placeholder={`${keys[0]} >= "${partitions.data?.[0]?.values[0] ?? "a"}", with AND, OR, IN, LIKE or BETWEEN`}
+          defaultValue={filter}
+          autoComplete="off"
+        />
+        <Button type="submit">Filter</Button>
+        <span className="muted" role="status">
+          {total !== undefined && count(total, "partition")}
+        </span>
+      </form>
+      <Loaded query={partitions}>
+        {(rows) => (
+          <Table
+            label="Partitions"
+            rows={rows}
+            keyOf={({ name }) => name}
+            empty={
+              <Empty title={filter ? "No partition matches" : "The metastore holds no partitions"}>
+                {filter
+                  ? "Widen the filter, or empty it."
+                  : "They show once rows are written. Delta and Iceberg keep theirs in their own logs."}
+              </Empty>
+            }
+            columns={[
+              ...keys.map((head, place) => ({
+                head,
+                cell: ({ values }: Partition) => <code className="nowrap">{values[place]}</code>,
+              })),
+              statistic("Files", "numFiles", (files) => files.toLocaleString("en")),
+              statistic("Size", "totalSize", bytes),
+              { head: "Added", cell: ({ createdAt }) => <Time at={createdAt} /> },
+              {
+                head: "Location",
+                cell: ({ location }) => <code className="muted catalog-text">{location}</code>,
+              },
+            ]}
+          />
+        )}
+      </Loaded>
+      <More of={partitions} />
+    </Card>
+  );
+}

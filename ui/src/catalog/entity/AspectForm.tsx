@@ -1,0 +1,94 @@
+import { type ComponentProps, type ReactNode, useState } from "react";
+import { refresh } from "@/api/hooks";
+import { HubError, hasCode, request } from "@/api/request";
+import { graphql } from "@/graphql";
+import { Button } from "@/parts/Button";
+import { Dialog } from "@/parts/Dialog";
+import { forgetDraft, useDraft } from "@/parts/drafts";
+import { Form, type Values } from "@/parts/Form";
+import type { CatalogLatestQuery } from "@/schema";
+import { Change } from "./Change";
+import { type Subject, versionOf } from "./subject";
+
+const LATEST = graphql(`
+  query CatalogLatest($id: ID!, $aspect: String!, $base: Int!, $hasBase: Boolean!) {
+    entity(id: $id) {
+      base: aspect(name: $aspect, version: $base) @include(if: $hasBase) { document }
+      now: aspect(name: $aspect) { version document author { name } }
+    }
+  }
+`);
+
+type Props = {
+  subject: Subject;
+  aspect: string;
+  save: (values: Values, expectedVersion: number) => Promise<unknown>;
+  onEnd: () => void;
+  children: ReactNode;
+};
+
+export const draftOf = (subject: Subject, aspect: string) => `${subject.id}/aspect/${aspect}`;
+
+/** Saves over the version that the person began from. If another has come since, it shows that one and asks again. */
+export function AspectForm({ subject, aspect, save, onEnd, children }: Props) {
+  const draft = draftOf(subject, aspect);
+  const [base, setBase] = useDraft(`${draft}/version`, versionOf(subject, aspect));
+  const [theirs, setTheirs] = useState<CatalogLatestQuery["entity"]>();
+  const act = async (values: Values) => {
+    try {
+      return await save(values, base);
+    } catch (error) {
+      if (!hasCode(error, "CONFLICT")) throw error;
+      const { entity } = await request(LATEST, { id: subject.id, aspect, base, hasBase: base > 0 });
+      const version = entity?.now?.version ?? 0;
+      if (version === base) throw error;
+      await refresh();
+      setBase(version);
+      setTheirs(entity);
+      const who = entity?.now?.author?.name ?? "Someone";
+      throw new HubError(
+        "CONFLICT",
+        `${who} changed this while you were editing. Take in their change above, then save again.`,
+      );
+    }
+  };
+  const end = () => {
+    forgetDraft(draft);
+    onEnd();
+  };
+  return (
+    <Form submit="Save" act={act} onDone={end} onCancel={end}>
+      <div className="stack" onInput={() => setBase(base)}>
+        {children}
+      </div>
+      {theirs && (
+        <Change
+          aspect={aspect}
+          label="Their change"
+          before={theirs.base?.document}
+          after={theirs.now?.document}
+        />
+      )}
+    </Form>
+  );
+}
+
+type DialogProps = Omit<Props, "onEnd"> & { title: string; button: ComponentProps<typeof Button> };
+
+export function AspectDialog({ title, button, ...form }: DialogProps) {
+  const [isOpen, setOpen] = useState(false);
+  const close = () => {
+    forgetDraft(draftOf(form.subject, form.aspect));
+    setOpen(false);
+  };
+  return (
+    <>
+      <Button {...button} onClick={() => setOpen(true)} />
+      {isOpen && (
+        <Dialog title={title} onClose={close}>
+          <AspectForm {...form} onEnd={close} />
+        </Dialog>
+      )}
+    </>
+  );
+}
