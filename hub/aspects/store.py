@@ -10,6 +10,7 @@ from hub.aspects.base import Aspect
 from hub.aspects.tables import aspects
 from hub.entities.session import Transaction
 from hub.entities.store import Entity
+from hub.errors import Conflict, quoted
 
 A = TypeVar("A", bound=Aspect)
 
@@ -32,6 +33,17 @@ async def current(tx: Transaction, entity_id: UUID, name: str) -> tuple[int, Any
     """The version and the document: 0 and None if it was never set."""
     row = await tx.row(select(aspects).where(aspects.c.entity_id == entity_id, aspects.c.name == name))
     return (0, None) if row is None else (row.version, row.document)
+
+
+async def at_version(tx: Transaction, entity: Entity, name: str, expected: int | None) -> Any:
+    """The current document. An aspect that is absent is at version 0, as well as at that of its removal."""
+    version, document = await current(tx, entity.id, name)
+    if expected not in (None, version) and not (expected == 0 and document is None):
+        raise Conflict(
+            f"The aspect {quoted(name)} of {entity} is at version {version}, not {expected}. "
+            "Read it again, and redo your change on that."
+        )
+    return document
 
 
 async def documents(tx: Transaction, entity_id: UUID) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import entities
-from hub.errors import Conflict, Invalid, NotFound, quoted
+from hub.errors import Invalid, NotFound, quoted
 
 
 async def read_many(tx: Transaction, entity_ids: Collection[UUID], name: str) -> dict[UUID, Any]:
@@ -107,16 +107,10 @@ async def remove(
 
 
 async def lock_at_version(tx: Transaction, entity: Entity, name: str, expected: int | None) -> Any:
-    """The current document. An aspect that is absent is at version 0, as well as at that of its removal."""
+    """The current document."""
     if entity.deleted_at is None:
         await store.lock(tx, entity.id)
-    version, document = await aspect_store.current(tx, entity.id, name)
-    if expected not in (None, version) and not (expected == 0 and document is None):
-        raise Conflict(
-            f"The aspect {quoted(name)} of {entity} is at version {version}, not {expected}. "
-            "Read it again, and redo your change on that."
-        )
-    return document
+    return await aspect_store.at_version(tx, entity, name, expected)
 
 
 async def _open(tx: Transaction, reference: str, name: str, *, deleted_too: bool = False) -> Entity:

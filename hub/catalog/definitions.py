@@ -25,7 +25,9 @@ _BATCH = 200
 _MOST_NAMED = 20
 
 
-async def define(session: Session, name: str, on: Sequence[Kind], schema: Any) -> Entity:
+async def define(
+    session: Session, name: str, on: Sequence[Kind], schema: Any, expected_version: int | None
+) -> Entity:
     """Makes a definition or changes it."""
     async with session.read() as tx:
         entity = await catalog.find(tx, Kind.ASPECT_DEFINITION, name)
@@ -40,6 +42,10 @@ async def define(session: Session, name: str, on: Sequence[Kind], schema: Any) -
         raise AlreadyExists(
             f"An aspect named {quoted(entity.name)} exists. Use that letter case, or another name."
         )
+    if entity and expected_version == 0:
+        raise AlreadyExists(
+            f"An aspect named {quoted(name)} exists. Change that one, or choose another name."
+        )
     await json_schema.check_schema(session.caller.user_id, schema)
     definition, checked = Definition(on=sorted(set(on)), json_schema=schema), set[tuple[UUID, int]]()
     # First with no lock, which leaves for the locked pass only what was written meanwhile.
@@ -50,6 +56,7 @@ async def define(session: Session, name: str, on: Sequence[Kind], schema: Any) -
             store.lock(tx, entity.id) if entity else catalog.create(tx, Kind.ASPECT_DEFINITION, name)
         )
         await _require_documents_fit(session, name, definition, checked)
+        await aspect_store.at_version(tx, entity, Definition.aspect_name, expected_version)
         await aspect_store.write(tx, entity, definition)
     return entity
 

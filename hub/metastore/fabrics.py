@@ -163,11 +163,23 @@ class Fabrics:
         raise (Invalid if wanted else Unavailable)(str(failure))
 
 
+def profiles() -> dict[str, str]:
+    """What each is for, which is the comment that its file begins with."""
+    return {
+        name: " ".join(line.removeprefix("# ") for line in text.partition("\n\n")[0].splitlines())
+        for name, text in _profile_texts().items()
+    }
+
+
+def _profile_texts() -> dict[str, str]:
+    return {file.stem: file.read_text() for file in sorted(bundled("fabrics").glob("*.toml"))}
+
+
 async def _apply_profile(tx: Transaction, fabric: Entity, profile: str) -> None:
-    files = {file.stem: file for file in bundled("fabrics").glob("*.toml")}
-    if profile not in files:
-        raise Invalid(f"There is no profile {quoted(profile)}. Use one of: {', '.join(sorted(files))}.")
-    given = tomllib.loads(files[profile].read_text())
+    texts = _profile_texts()
+    if profile not in texts:
+        raise Invalid(f"There is no profile {quoted(profile)}. Use one of: {', '.join(texts)}.")
+    given = tomllib.loads(texts[profile])
     await aspect_store.write(tx, fabric, Spark(profile=profile, settings=given["spark"]))
     cluster = await store.create(tx, Kind.CLUSTER, DEFAULT_CLUSTER, fabric.id)
     await aspect_store.write(tx, cluster, Compute(**given.get("cluster", {})))

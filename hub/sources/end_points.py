@@ -12,7 +12,7 @@ from hub.workflows.jdbc import address_of
 _T = SourceType
 _SERVER = ({"host", "database"}, {"port", "user", "secret", "options"})
 # What a type needs, and what more it takes.
-_FIELDS: dict[SourceType, tuple[set[str], set[str]]] = {
+FIELDS: dict[SourceType, tuple[set[str], set[str]]] = {
     **dict.fromkeys((_T.POSTGRESQL, _T.MYSQL, _T.SQLSERVER, _T.REDSHIFT), _SERVER),
     _T.JDBC: ({"url"}, {"driver", "user", "secret", "options"}),
     _T.DUCKDB: ({"path"}, set()),
@@ -35,7 +35,7 @@ _KEEP_IT_SECRET = "Connections are kept for good, so put it in a secret, and nam
 
 def checked(connection: Connection) -> Connection:
     """With its path in its one spelling."""
-    needed, optional = _FIELDS[connection.type]
+    needed, optional = FIELDS[connection.type]
     given = {name for name, value in connection if value} - {"type", "agents", "is_vouched"}
     if missing := sorted(needed - given):
         raise Invalid(f"A source of type {connection.type} needs: {', '.join(missing)}.")

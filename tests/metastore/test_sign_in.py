@@ -3,6 +3,7 @@ import os
 import stat
 import subprocess
 import sys
+from base64 import b64decode
 from uuid import UUID
 
 import pytest
@@ -13,6 +14,7 @@ from hub.errors import Unauthenticated
 from hub.settings import bundled
 from tests.support.access import lifecycle, user_with
 from tests.support.hive import Fabric, table
+from tests.support.hubs import Refusal
 
 STOCK_SPARK = """
 from pyspark.sql import SparkSession
@@ -64,6 +66,21 @@ def test_each_profile_gives_settings_and_never_overwrites_a_clusters_own(hub, tm
     assert hub.admin.token not in (tmp_path / "core-site.xml").read_text()
     (tmp_path / "spark-defaults.conf").write_text("ours")
     assert "ALREADY_EXISTS" in hub.cli("fabric", "conf", fabric.name, tmp_path).stderr
+
+
+def test_graphql_gives_the_files_that_the_command_writes_to_those_who_may_read_the_fabric(hub, tmp_path):
+    fabric = Fabric(hub)
+    query = """query($name: String!, $folder: String!) { fabric(name: $name) {
+        sparkConf(folder: $folder, osUsers: ["spark"], token: "mine") { name base64 } } }"""
+    given = {"name": fabric.name, "folder": str(tmp_path.resolve())}
+    files = {file["name"]: b64decode(file["base64"]) for file in hub.admin(query, **given)["sparkConf"]}
+    assert hub.cli("fabric", "conf", fabric.name, tmp_path).returncode == 0
+    assert files.keys() == {file.name for file in tmp_path.iterdir()}
+    assert files["spark-defaults.conf"] == (tmp_path / "spark-defaults.conf").read_bytes()
+    assert b"<value>spark=mine</value>" in files["core-site.xml"]
+    assert user_with(hub, ("use", f"fabric:{fabric.name}"))(query, **given) == {"sparkConf": None}
+    with pytest.raises(Refusal, match="full path"):
+        hub.admin(query, name=fabric.name, folder="conf")
 
 
 def test_another_machine_needs_a_token_over_tls_or_a_trusted_network(hub):

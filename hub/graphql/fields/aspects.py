@@ -31,10 +31,15 @@ class DefineAspectInput:
 
 
 @field(Mutation)
-async def define_aspect(info: Info, input: DefineAspectInput) -> AspectDefinition:
-    """Defines an aspect, or changes one. A change that stored documents would break is a CONFLICT."""
+async def define_aspect(
+    info: Info, input: DefineAspectInput, expected_version: int | None = None
+) -> AspectDefinition:
+    """Defines an aspect, or changes one. A change that stored documents would break is a CONFLICT.
+
+    `expectedVersion` is that of its `definition` aspect; 0 expects a new name.
+    """
     return AspectDefinition.of(
-        await definitions.define(info.context.session, input.name, input.on, input.schema)
+        await definitions.define(info.context.session, input.name, input.on, input.schema, expected_version)
     )
 
 

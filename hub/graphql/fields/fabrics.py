@@ -1,14 +1,21 @@
 """Fabrics."""
 
+import base64
+from pathlib import PurePosixPath
+
+from hub.aspects.builtin.spark import Spark
 from hub.aspects.builtin.storage import Storage
 from hub.catalog.listing import Selection
 from hub.entities.kinds import Kind
+from hub.errors import Invalid
 from hub.graphql.aspect_fields import read_aspect
 from hub.graphql.context import Info
-from hub.graphql.declare import Mutation, field, input_type
+from hub.graphql.declare import Mutation, Query, field, input_type, output
 from hub.graphql.filter_types import EntityFilter, to_filter
 from hub.graphql.nodes import Fabric, PhysicalDataset
 from hub.graphql.paging import USUAL_PAGE, Page, entity_page
+from hub.metastore import fabrics
+from hub.workflows import spark_files
 
 
 @input_type
@@ -18,19 +25,45 @@ class CreateFabricInput:
     name: str
     """Such as test or prod."""
     profile: str = "local"
-    """Gives the first Spark settings: local, standalone, yarn, kubernetes, databricks, emr or dataproc."""
+    """One of `fabricProfiles`. It gives the first Spark settings."""
     warehouse: str | None = None
     """The folder for managed tables. By default, one in the hub's home."""
     metastore_port: int | None = None
     """By default, a free one."""
 
 
+@output
+class FabricProfile:
+    """A kind of cluster, with the Spark settings that a new fabric gets for it."""
+
+    name: str
+    """Such as yarn."""
+    description: str
+    """What it is for, and what is left to do there."""
+
+
+@output
+class ConfFile:
+    """A file of a SPARK_CONF_DIR."""
+
+    name: str
+    """Such as spark-defaults.conf."""
+    base64: str
+    """Its bytes."""
+
+
+@field(Query)
+def fabric_profiles() -> list[FabricProfile]:
+    """What `createFabric` takes as a profile, by name."""
+    return [FabricProfile(name=name, description=text) for name, text in fabrics.profiles().items()]
+
+
 @field(Mutation)
 async def create_fabric(info: Info, input: CreateFabricInput) -> Fabric:
     """Makes a fabric. When this returns, its metastore is listening and holds the database `default`."""
-    fabrics, session = info.context.services.fabrics, info.context.session
+    service, session = info.context.services.fabrics, info.context.session
     return Fabric.of(
-        await fabrics.create(session, input.name, input.profile, input.warehouse, input.metastore_port)
+        await service.create(session, input.name, input.profile, input.warehouse, input.metastore_port)
     )
 
 
@@ -44,6 +77,27 @@ async def metastore_uri(root: Fabric, info: Info) -> str | None:
 def metastore_certificate(root: Fabric, info: Info) -> str:
     """In PEM: the authority that a client must trust to reach the metastore over TLS."""
     return info.context.services.fabrics.listeners.certificate
+
+
+@field(Fabric)
+async def spark_conf(
+    root: Fabric, info: Info, folder: str, os_users: list[str], token: str = "TOKEN"
+) -> list[ConfFile] | None:
+    """What `weft fabric conf` writes, for Spark that those OS users run with the files in that folder.
+
+    The token is put in as it is given. Null without `read` on the fabric.
+    """
+    if not PurePosixPath(folder).is_absolute():
+        raise Invalid("Spark finds the trust store by its full path. Give a folder that begins with '/'.")
+    spark = await read_aspect(info, root, Spark)
+    if spark is None:
+        return None
+    async with info.context.session.read() as tx:
+        uri, certificate = await info.context.services.fabrics.way_in(tx, root.entity.id)
+    files = spark_files.files_for(
+        PurePosixPath(folder), spark.settings, uri, certificate, token, os_users, {}
+    )
+    return [ConfFile(name=name, base64=base64.b64encode(files[name]).decode()) for name in sorted(files)]
 
 
 @field(Fabric)

@@ -14,13 +14,13 @@ from hub.entities.kinds import Kind
 from hub.errors import Invalid
 from hub.graphql import model_types
 from hub.graphql.context import Info
-from hub.graphql.declare import Mutation, field, input_type
+from hub.graphql.declare import Mutation, Query, field, input_type, output
 from hub.graphql.errand_types import Errand
 from hub.graphql.nodes import DataSource, PhysicalDataset
 from hub.graphql.paging import USUAL_PAGE, Page, entity_page
 from hub.jobs.errands import probes
-from hub.sources import managing, mappings
-from hub.workflows.data_sources import Probe
+from hub.sources import end_points, managing, mappings
+from hub.workflows.data_sources import Probe, SourceType
 
 EndPointInput: Any = model_types.input_type(EndPoint)
 
@@ -85,6 +85,27 @@ class MapTableInput:
     """An object that gives a column's Spark type by its name here, in place of the one that is found."""
     replace: bool = False
     """Whether a table that is mapped to something else is pointed at this."""
+
+
+@output
+class SourceTypeFields:
+    """The fields of a connection that a type of source has. Any type takes `agents`."""
+
+    type: SourceType
+    """The type."""
+    needs: list[str]
+    """Those that it cannot do without."""
+    takes: list[str]
+    """Those that it may have besides."""
+
+
+@field(Query)
+def source_types() -> list[SourceTypeFields]:
+    """Each type of data source, with the fields of its connection."""
+    return [
+        SourceTypeFields(type=type_, needs=sorted(needs), takes=sorted(takes))
+        for type_, (needs, takes) in end_points.FIELDS.items()
+    ]
 
 
 @field(Mutation)

@@ -44,11 +44,11 @@ type Given = { id: string; kind: Kind; name: string };
 type Props = { on?: Given; holder?: Given };
 
 /** It asks for whichever of the two is not given. */
-export function GrantButton({ on, holder }: Props) {
+export function GrantButton({ on, holder, isMain }: Props & { isMain?: boolean }) {
   return (
     <FormButton
       title={on ? `Grant on ${on.name}` : holder ? `Grant to ${holder.name}` : "Give a grant"}
-      button={{ icon: Plus, small: true, children: "Grant" }}
+      button={{ icon: Plus, small: !isMain, look: isMain ? "primary" : undefined, children: "Grant" }}
       submit="Give the grant"
       act={(values) => {
         const input = {

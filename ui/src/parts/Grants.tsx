@@ -76,7 +76,7 @@ export function HeldGrants({ holder: id, mayGrant }: { holder: string; mayGrant:
   );
 }
 
-function GrantTable({
+export function GrantTable({
   grants,
   here,
   isHeld,
@@ -117,7 +117,7 @@ function GrantTable({
             ) : (
               <>
                 <EntityLink entity={entity} />{" "}
-                <span className="muted small">{isHeld ? words(entity.kind).toLowerCase() : "inherited"}</span>
+                <span className="muted small">{here ? "inherited" : words(entity.kind).toLowerCase()}</span>
               </>
             ),
         },
@@ -126,7 +126,7 @@ function GrantTable({
           head: "Actions",
           as: "actions",
           cell: (grant) =>
-            (isHeld || grant.entity.id === here) &&
+            (!here || grant.entity.id === here) &&
             grant.entity.viewerCan.includes("ADMIN") && <Revoke grant={grant} />,
         },
       ]}
