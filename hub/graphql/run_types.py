@@ -165,6 +165,8 @@ class Run:
     """The time of its schedule that it stands for."""
     parameters: JSON
     """Those that it was given, as text."""
+    schema: str | None
+    """The current database for SQL and scripts, if it was given one."""
     commit: str | None
     """Null until it begins."""
     error: str | None
@@ -187,6 +189,7 @@ class Run:
             id=strawberry.ID(str(row.id)),
             status=RunStatus(row.status),
             cause=Cause(row.cause),
+            schema=row.database,
             row=row,
             **plain,
         )

@@ -210,3 +210,14 @@ def test_the_command_takes_several_triggers_from_one_who_may_only_use_the_projec
     done = hub.cli("alert", "subscribe", watched.job, *triggers, "--webhook", url, WEFT_TOKEN=user.token)
     assert done.returncode == 0, done.stderr
     assert user("{ alertSubscriptions { totalCount } }")["totalCount"] == 2
+
+
+def test_the_subscriptions_of_a_removed_job_are_listed_only_once_it_is_back(hub, watched):
+    user, project = reader_of(hub, watched), watched.project
+    subscription, _ = watched.hook(api=user)
+    file = f"jobs/{watched.job.partition('/')[2]}.toml"
+    text = project.files()[file]
+    project.save({file: None})
+    assert user("{ alertSubscriptions { nodes { id } } }")["nodes"] == []
+    project.save({file: text})
+    assert user("{ alertSubscriptions { nodes { id } } }")["nodes"] == [{"id": subscription}]

@@ -18,7 +18,7 @@ def test_a_failure_is_mailed_and_posted_with_its_task_error_and_link(hub, admin,
     error = "Größe <b>&</b> <!channel>\r\nBcc: x@example.org\r\n.\r\nlast"
     run = watched.fail(error)
     assert [settled(admin, one)[0]["state"] for one in (by_mail, by_hook)] == ["SENT", "SENT"]
-    link = f"{hub.url}/api/v1/runs/{run}"
+    link = f"{hub.url}/monitor/runs/{run}"
 
     (message,) = mailbox.to("ops@example.com")
     assert message["Subject"] == f"[Weft] {watched.job} failed on {watched.fabric.name} (run {run})"

@@ -33,7 +33,7 @@ texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=12).map
 
 def notice(task, error):
     about = ("ann", AlertTrigger.JOB_FAILED, datetime.now(UTC), "shop/nightly", None, "prod", 7, "failed")
-    return wording.Notice(uuid4(), 1, *about, task, error, "http://hub/api/v1/runs/7", False)
+    return wording.Notice(uuid4(), 1, *about, task, error, "http://hub/monitor/runs/7", False)
 
 
 def as_received(task, error):
@@ -49,7 +49,7 @@ def test_no_task_or_error_adds_a_header_a_field_or_a_control_character(task, err
     assert message["Subject"] == "[Weft] shop/nightly failed on prod (run 7)"
     assert message.get_content_type() == "text/plain"
     lines = message.get_content().splitlines()
-    assert [line for line in lines if line.startswith("Run:")] == ["Run: http://hub/api/v1/runs/7"]
+    assert [line for line in lines if line.startswith("Run:")] == ["Run: http://hub/monitor/runs/7"]
     assert not re.search("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202e]", "".join(lines))
 
 

@@ -24,6 +24,10 @@ class ViewLayers:
     """The last that its batch view covers."""
     batch_at: datetime | None
     """When that was swapped in."""
+    complete_until: datetime
+    """The view counts every fact that was acknowledged before this."""
+    waiting_facts: Long
+    """How many facts of the stream it does not count yet."""
     awaits_batch: bool
     """Whether its definition has changed, so that the old one is served until a batch has run."""
     is_started: bool

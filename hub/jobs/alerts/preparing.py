@@ -69,7 +69,7 @@ async def _notice(tx: Transaction, alert: AnyRow, subscription: AnyRow, public_u
         status=alert.run_status,
         task=alert.task,
         error=alert.error,
-        url=alert.run_id and f"{public_url}/api/v1/runs/{alert.run_id}",
+        url=alert.run_id and f"{public_url}/monitor/runs/{alert.run_id}",
         is_at_limit=is_at_limit,
         waiting=waiting,
         run_date=run.run_date.isoformat() if run else None,

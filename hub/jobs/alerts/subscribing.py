@@ -115,8 +115,8 @@ def _readable(tx: Transaction) -> AnySelect:
 
 
 def listed(tx: Transaction, subject: Entity | None = None) -> AnySelect:
-    """A job's list has those of its schedules too."""
-    statement = _readable(tx).where(_IS_ACTIVE)
+    """A job's list has those of its schedules too. Those of a deleted subject come back with it."""
+    statement = _readable(tx).where(_IS_ACTIVE, IS_LIVE)
     return statement.where(store.within(subject, subscriptions.c.subject_id)) if subject else statement
 
 
@@ -193,7 +193,8 @@ async def _require_way_to(tx: Transaction, user_id: UUID, address: str | None, *
 
 async def _require_room(tx: Transaction, subject: Entity) -> None:
     counts = select(func.count(), func.count().filter(subscriptions.c.subject_id == subject.id))
-    ((in_all, here),) = await tx.rows(counts.where(subscriptions.c.user_id == tx.caller.user_id, _IS_ACTIVE))
+    own = (subscriptions.c.user_id == tx.caller.user_id) & (subscriptions.c.subject_id == entities.c.id)
+    ((in_all, here),) = await tx.rows(counts.where(own, _IS_ACTIVE, IS_LIVE))
     if in_all >= MOST_OF_A_USER or here >= MOST_OF_A_USER_ON_A_SUBJECT:
         raise LimitExceeded(
             f"A user has at most {MOST_OF_A_USER} subscriptions, and {MOST_OF_A_USER_ON_A_SUBJECT} on one "

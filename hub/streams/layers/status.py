@@ -17,6 +17,7 @@ from hub.metastore.context import Metastore
 from hub.streams import masters
 from hub.streams.in_force import definition_on
 from hub.streams.layers import finding
+from hub.streams.layers.backlog import backlog_of
 from hub.streams.layers.served import served
 from hub.streams.layers.tables import speed_layers
 from hub.workflows.streams.view_plan import ViewPlan
@@ -50,6 +51,7 @@ async def of_views(controller: Controller, ms: Metastore, name: str) -> list[Sta
                 "through": held.through,
                 "batch_through": held.batch_through,
                 "batch_at": held.batch_at,
+                **(await backlog_of(tx, held, master))._asdict(),
                 "awaits_batch": await _is_outdated(controller, tx, view, held.plan),
                 "is_started": run is not None,
                 "error": (view.error or (run and run.error)) if may_know else None,

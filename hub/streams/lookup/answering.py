@@ -4,17 +4,15 @@ import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import func, select
-
 from hub.access import gate
 from hub.access.gate import Privilege
 from hub.entities import store
 from hub.entities.kinds import Kind
-from hub.entities.session import Session, Transaction
+from hub.entities.session import Session
 from hub.streams import masters
+from hub.streams.layers.backlog import backlog_of
 from hub.streams.layers.served import Served, served
 from hub.streams.lookup.question import Question, Rows
-from hub.streams.master_tables import batches
 from hub.workflows.streams.view_plan import Output
 
 
@@ -42,17 +40,9 @@ async def look_up(session: Session, fabric_name: str, name: str, question: Quest
         view = await served(tx, fabric.id, name)
         if not view or view.id != table.id or not await gate.allowed(tx, Privilege.READ, view.id, fabric.id):
             return None
-        freshness = await _freshness(tx, view, await masters.find(tx, fabric.id, view.stream))
+        backlog = await backlog_of(tx, view, await masters.find(tx, fabric.id, view.stream))
+    freshness = Freshness(*backlog, view.batch_at, view.error)
     return Answer(view.plan.columns, await asyncio.to_thread(_read, view, question), freshness)
-
-
-async def _freshness(tx: Transaction, view: Served, master: masters.Master | None) -> Freshness:
-    # A batch is stamped before it is acknowledged, so all that was acknowledged by then is in earlier ones.
-    waiting = select(
-        func.coalesce(func.min(batches.c.at), func.now()), func.coalesce(func.sum(batches.c.facts), 0)
-    ).where(batches.c.master_id == (master and master.id), batches.c.number > view.through)
-    ((since, facts),) = await tx.rows(waiting)
-    return Freshness(since, int(facts), view.batch_at, view.error)
 
 
 def _read(view: Served, question: Question) -> Rows:

@@ -26,6 +26,10 @@ const STATUSES: Record<string, [Tone, LucideIcon]> = {
   SUCCEEDED: ["good", Check],
   FAILED: ["bad", X],
   CANCELLED: ["warn", Ban],
+  READY: ["plain", Clock],
+  STOPPED: ["warn", Ban],
+  TIMED_OUT: ["bad", Clock],
+  LOST: ["bad", X],
 };
 
 export function toneOf(status: string): Tone {

@@ -28,6 +28,7 @@ export const to = {
   notebook: (project: string, name: string) => address(["notebooks", project, name]),
   run: (id: string) => address(["monitor", "runs", id]),
   job: (project: string, name: string) => address(["monitor", "jobs", project, name]),
+  schedule: (id: string) => address(["monitor", "schedules", id]),
   admin: (section: string, name?: string) => address(["admin", section, ...(name ? [name] : [])]),
 };
 
@@ -42,6 +43,7 @@ const IN_PROJECT: Partial<Record<string, (project: string, name: string) => stri
 /** What has no screen of its own, or whose project is not given, has its page in the catalog. */
 export function toEntity({ id, kind, name, parent }: Linked): string {
   if (kind === "DATASET") return to.dataset(name);
+  if (kind === "SCHEDULE") return to.schedule(id);
   return (parent && IN_PROJECT[kind]?.(parent.name, name)) || to.entity(id);
 }
 
