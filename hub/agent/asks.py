@@ -21,6 +21,9 @@ async def answering(path: Path, link: Link, lease: UUID, log: TaskLog) -> AsyncI
         question = json.loads(line)
         if not re.fullmatch(r"\w+([/.-]\w+)*", question["ask"]):
             raise ValueError("it has no such name")
+        if question["ask"].startswith("kernel/"):  # A cell's output takes this way, and not the log's.
+            said = question["body"].items()
+            question["body"] |= {name: log.masked(text) for name, text in said if isinstance(text, str)}
         answer = json.loads(
             await link.insist(f"ask/{question['ask']}", Ask(lease=lease, body=question["body"]))
         )

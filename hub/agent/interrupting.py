@@ -12,6 +12,10 @@ from hub.runtime.sessions import has_jvm
 _LOOK_SECONDS = 0.1
 
 
+def cancel_jobs(spark: SparkSession) -> None:
+    spark.sparkContext.cancelAllJobs() if has_jvm(spark) else spark.interruptAll()
+
+
 @contextmanager
 def interruptible(spark: SparkSession, signal_file: Path) -> Iterator[None]:
     is_over = threading.Event()
@@ -21,7 +25,7 @@ def interruptible(spark: SparkSession, signal_file: Path) -> Iterator[None]:
         while not is_over.wait(_LOOK_SECONDS):
             if signal_file.exists():
                 with suppress(Exception):  # If this fails, the agent ends the Spark.
-                    spark.sparkContext.cancelAllJobs() if has_jvm(spark) else spark.interruptAll()
+                    cancel_jobs(spark)
 
     threading.Thread(target=watch, daemon=True).start()
     try:

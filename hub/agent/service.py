@@ -18,6 +18,7 @@ from hub.client import Client
 from hub.errors import Unauthenticated, Unavailable
 from hub.settings import Settings, announced_url
 from hub.workflows.instructions import Claim, Claimed, Renewal, Renewed
+from hub.workflows.notebooks import KERNEL
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,13 @@ async def run_agent(client: Client, slots: int | None, passed: Sequence[str], *,
         await link.close()
 
 
+def _sort_of(attempt: Attempt) -> str:
+    """Each sort has its own slots."""
+    if attempt.assignment.work.kind == KERNEL:
+        return KERNEL
+    return "errand" if attempt.assignment.errand else "task"
+
+
 class Agent:
     def __init__(self, link: Link, slots: Slots, passed: Sequence[str]) -> None:
         self._link, self._slots, self._pool = link, slots, Pool(link, slots.number, passed)
@@ -57,13 +65,13 @@ class Agent:
         self._instance = uuid4()
         self._attempts: dict[UUID, Attempt] = {}
         self._running: set[asyncio.Task[None]] = set()
-        self._slot_freed = {is_for_errands: asyncio.Event() for is_for_errands in (False, True)}
+        self._slot_freed = {sort: asyncio.Event() for sort in ("task", "errand", KERNEL)}
         self._lease_seconds = 5.0
         self._renewed_at = processes.now()
 
     async def run(self) -> None:
         log.info("The agent takes up to %d tasks at once from %s.", self._slots.number, self._link.url)
-        claiming = [asyncio.create_task(self._claim(is_for_errands)) for is_for_errands in self._slot_freed]
+        claiming = [asyncio.create_task(self._claim(sort)) for sort in self._slot_freed]
         renewing, waiting = (
             asyncio.create_task(self._keep_renewing()),
             asyncio.create_task(self.must_stop.wait()),
@@ -84,11 +92,11 @@ class Agent:
         for ended in done:
             ended.result()
 
-    async def _claim(self, is_for_errands: bool) -> None:
-        slot_freed = self._slot_freed[is_for_errands]
+    async def _claim(self, sort: str) -> None:
+        slot_freed = self._slot_freed[sort]
         while not self.is_orphan:
             slot_freed.clear()
-            alike = [one for one in self._attempts.values() if bool(one.assignment.errand) == is_for_errands]
+            alike = [one for one in self._attempts.values() if _sort_of(one) == sort]
             # A speed layer never ends, so it would keep its slot for good.
             ages = [processes.now() - one.began_at for one in alike if one.assignment.work.kind != "speed"]
             free = self._slots.free(ages)
@@ -96,7 +104,8 @@ class Agent:
                 instance=self._instance,
                 host=socket.gethostname(),
                 uid=os.getuid(),
-                is_for_errands=is_for_errands,
+                is_for_errands=sort != "task",
+                is_for_kernels=sort == KERNEL,
                 free_slots=free,
                 leases=list(self._attempts),
                 wait_seconds=_WAIT_SECONDS if free else 0,
@@ -127,7 +136,7 @@ class Agent:
             pass  # The agent's other calls are refused too, and end it.
         finally:
             del self._attempts[attempt.assignment.lease]
-            self._slot_freed[bool(attempt.assignment.errand)].set()
+            self._slot_freed[_sort_of(attempt)].set()
 
     async def _keep_renewing(self) -> None:
         while True:

@@ -30,6 +30,7 @@ class Kind(StrEnum):
     CLUSTER = "cluster"
     DATA_SOURCE = "data_source"
     STREAM = "stream"
+    NOTEBOOK = "notebook"
 
     @property
     def label(self) -> str:
@@ -54,6 +55,7 @@ DISCUSSED = (
     Kind.TERM,
     Kind.JOB,
     Kind.DATA_SOURCE,
+    Kind.NOTEBOOK,
 )
 
 # A match in a table, comment or schedule leads to its parent.
@@ -104,6 +106,7 @@ RULES = {
     Kind.TERM: KindRule(Kind.HUB, HANDLE, "A word of the glossary. Its title is what people call it."),
     Kind.COMMENT: KindRule(None, HANDLE, "What someone said about its parent. The hub names it."),
     Kind.JOB: KindRule(Kind.PROJECT, HANDLE, "A graph of tasks: a file in a project's jobs/."),
+    Kind.NOTEBOOK: KindRule(Kind.PROJECT, HANDLE, "A narrative with code: a file in a project's notebooks/."),
     Kind.SCHEDULE: KindRule(Kind.JOB, HANDLE, "When a job runs by itself, where, and as whom."),
     Kind.AGENT: KindRule(Kind.FABRIC, HANDLE, "A process that runs a fabric's tasks."),
     Kind.CLUSTER: KindRule(Kind.FABRIC, HANDLE, "Spark on a fabric: one for each run, or kept warm."),

@@ -23,6 +23,7 @@ from hub.jobs.errands import leases as errand_leases
 from hub.jobs.model import AttemptStatus
 from hub.jobs.tables import attempts, logs, runs, touches
 from hub.workflows.instructions import LONGEST_LOG, LogPiece, OpenCluster, Renewal, Renewed, Result
+from hub.workflows.notebooks import KERNEL
 
 LEASE_ENDED = "This lease has ended, and its task may be another's by now."
 _CUT = f"\n[A log has at most {LONGEST_LOG} characters. The rest is left out.]\n"
@@ -80,11 +81,16 @@ async def add_log(tx: Transaction, piece: LogPiece) -> None:
         await tx.run(own.values(log_size=attempt.log_size + len(text)))
 
 
+async def finish_errand(tx: Transaction, errand: AnyRow, result: Result) -> None:
+    written = {} if errand.kind == KERNEL else result.written  # A kernel's cells have each told theirs.
+    for dataset_id in await _datasets_of(tx, errand, written, Privilege.WRITE):
+        tx.record("dataset_written", dataset_id, {"errand": errand.id}, fabric_id=errand.fabric_id)
+    await ending.finish(tx, errand, result)
+
+
 async def finish(tx: Transaction, result: Result) -> None:
     if errand := await errand_leases.hold(tx, result.lease):
-        for dataset_id in await _datasets_of(tx, errand, result.written, Privilege.WRITE):
-            tx.record("dataset_written", dataset_id, {"errand": errand.id}, fabric_id=errand.fabric_id)
-        await ending.finish(tx, errand, result)
+        await finish_errand(tx, errand, result)
         return
     run, attempt = await _hold(tx, result.lease)
     status, error = AttemptStatus(result.status), None if result.status == "succeeded" else result.error

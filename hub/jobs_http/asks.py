@@ -9,12 +9,13 @@ from typing import Any
 from pydantic import BaseModel
 
 from hub.jobs.asker import Asker
-from hub.jobs.errands import jdbc_servers, probes, profiling, results
+from hub.jobs.errands import cells, jdbc_servers, probes, profiling, results
 from hub.jobs.pushdown import sending
 from hub.jobs_http import platform_asks, source_asks
 from hub.metastore import targets
 from hub.streams.layers import planning, progress, segments
 from hub.workflows.data_sources import Registration
+from hub.workflows.notebooks import Outcome, Progress
 from hub.workflows.pushdown.instructions import OfErrand, PlatformPlan, Staging
 from hub.workflows.queries import ResultPage, Target
 from hub.workflows.streams import pieces
@@ -38,6 +39,9 @@ ASKS: dict[str, tuple[type[BaseModel], Callable[[Asker, Any], Awaitable[object]]
     "profile": (profiling.Measured, profiling.take),
     "jdbc/listening": (jdbc_servers.Listening, jdbc_servers.announce),
     "jdbc/sign_in": (jdbc_servers.SignIn, jdbc_servers.admit),
+    "kernel/next": (cells.Ready, cells.next_cell),
+    "kernel/progress": (Progress, cells.note_progress),
+    "kernel/finish": (Outcome, cells.finish),
     "stream/views": (pieces.Named, progress.views_of),
     "stream/news": (pieces.Named, progress.news),
     "view/plan": (pieces.Wanted, planning.plan),

@@ -15,7 +15,7 @@ from hub.entities.store import Entity
 from hub.entities.tables import entities
 from hub.gitstore.repository import Repository
 from hub.lineage.upkeep import set_workflows
-from hub.projects import job_files, searching, stream_files, vouching
+from hub.projects import job_files, notebook_files, searching, stream_files, vouching
 from hub.projects.survey import AspectChanges, Survey, survey
 from hub.projects.tables import repositories
 
@@ -89,6 +89,7 @@ async def catch_up(
     if found.tip != state.indexed_commit:
         was = vouching.Deployed(state.indexed_commit, state.unvouched)
         await vouching.follow(tx, project.id, folder, was, found.tip, is_callers=not state.is_behind)
+        await notebook_files.follow(tx, project, folder, state.indexed_commit, found.tip)
     if found.jobs_differ:
         await job_files.follow(tx, project, folder, state.indexed_commit, found.tip)
     if found.streams_differ:

@@ -21,7 +21,7 @@ from hub.projects.tables import repositories
 from hub.search import code
 from hub.workflows.definition import Definition, parse_toml
 from hub.workflows.faults import Fault
-from hub.workflows.layout import WORKFLOWS, folder_of
+from hub.workflows.layout import WORKFLOWS, folder_of, job_file, notebook_file, notebook_named
 
 log = logging.getLogger(__name__)
 
@@ -30,14 +30,17 @@ _LONGEST_PATH = 1000
 
 
 async def follow(tx: Transaction, project: Entity, folder: Path, old: str | None, new: str | None) -> None:
-    """From one commit to another, once the workflows and jobs of the new one have their entities."""
+    """From one commit to another, once the things in the new one have their entities."""
     if old == new:
         return
     stale, contents = await asyncio.to_thread(_changes, project, folder, old, new)
     await (code.clear(tx, project.id) if stale is None else code.remove(tx, project.id, stale))
     workflows = await _ids(tx, project, Kind.WORKFLOW, set(map(_workflow_of, contents)))
     jobs = await _ids(tx, project, Kind.JOB, set(map(_job_of, contents)))
-    await code.add(tx, project.id, await asyncio.to_thread(_as_files, project, workflows, jobs, contents))
+    notebooks = await _ids(tx, project, Kind.NOTEBOOK, set(filter(None, map(notebook_named, contents))))
+    by_path = {job_file(name): one for name, one in jobs.items()}
+    by_path |= {notebook_file(name): one for name, one in notebooks.items()}
+    await code.add(tx, project.id, await asyncio.to_thread(_as_files, project, workflows, by_path, contents))
 
 
 async def rebuild(tx: Transaction, project: Entity, folder: Path) -> None:
@@ -47,7 +50,7 @@ async def rebuild(tx: Transaction, project: Entity, folder: Path) -> None:
 
 
 def _as_files(
-    project: Entity, workflows: dict[str, UUID], jobs: dict[str, UUID], contents: dict[str, str]
+    project: Entity, workflows: dict[str, UUID], by_path: dict[str, UUID], contents: dict[str, str]
 ) -> list[code.CodeFile]:
     files = []
     for path, content in contents.items():
@@ -56,7 +59,7 @@ def _as_files(
             with suppress(Fault, ValueError):  # A ValueError is for a number of thousands of digits.
                 named = (output.dataset for output in parse_toml(Definition, path, content).outputs.values())
                 outputs = list(filter(TABLE_NAME.allows, named))
-        about_id = workflows.get(workflow) or jobs.get(_job_of(path), project.id)
+        about_id = workflows.get(workflow) or by_path.get(path, project.id)
         files.append(code.CodeFile(path, about_id, content, outputs))
     return files
 

@@ -35,7 +35,7 @@ def run_task(
         with failing_as(f"The {task.kind}" if duty else "The task"), ExitStack() as stack:
             if has_jvm(spark):
                 spark = stack.enter_context(own_session(spark))
-                stack.enter_context(_watching(spark, notes.append))
+                stack.enter_context(watching(spark, notes.append))
             else:
                 _say("Spark Connect does not tell which tables a task reads and writes. None are recorded.")
             if task.database:
@@ -76,7 +76,7 @@ def _run_plan(spark: SparkSession, plan: Plan, switched: dict[str, int]) -> None
 
 
 @contextmanager
-def _watching(spark: SparkSession, keep: Callable[[str], None]) -> Iterator[None]:
+def watching(spark: SparkSession, keep: Callable[[str], None]) -> Iterator[None]:
     jvm, context = cast(Any, spark._jvm), cast(Any, spark.sparkContext)
     notes = jvm.java.io.ByteArrayOutputStream()
     watch = new_instance(spark, "TableWatch", jvm.java.io.PrintStream(notes))

@@ -148,7 +148,8 @@ class Statement:
 
     def _facets(self) -> str:
         projects = f"""SELECT top_id FROM hits
-            WHERE kind IN ('{Kind.PROJECT}', '{Kind.WORKFLOW}', '{Kind.JOB}', '{Kind.STREAM}') UNION ALL
+            WHERE kind IN ('{Kind.PROJECT}', '{Kind.WORKFLOW}', '{Kind.JOB}', '{Kind.STREAM}',
+                '{Kind.NOTEBOOK}') UNION ALL
             SELECT project_id FROM hits JOIN search_outputs output USING (key)
             WHERE kind = '{Kind.DATASET}' AND {self._view.reads_workflow} GROUP BY project_id, key"""
         return f"""json_build_object(

@@ -73,7 +73,7 @@ files = Table(
     metadata,
     Column("project_id", Uuid, primary_key=True),
     Column("path", SORTED_TEXT, primary_key=True),
-    # Its workflow or job, or else its project.
+    # Its workflow, job or notebook, or else its project.
     Column("about_id", Uuid, nullable=False, index=True),
     Column("words", TSVECTOR, nullable=False),
     Column("content", Text, nullable=False),

@@ -145,6 +145,8 @@ class Claim(BaseModel):
     uid: int
     # Errands have slots of their own, so that a query waits for no job.
     is_for_errands: bool = False
+    # Among errands, so have notebooks' kernels, which are mostly idle.
+    is_for_kernels: bool = False
     free_slots: Annotated[int, Field(ge=0, le=1000)]
     # Until their results are taken. One that the hub gave this instance and is not here is given again.
     leases: list[UUID]

@@ -5,6 +5,7 @@ import re
 WORKFLOWS = "workflows"
 JOBS = "jobs"
 STREAMS = "streams"
+NOTEBOOKS = "notebooks"
 SCHEMAS = "schemas"
 SHARED_MODULES = "lib"
 
@@ -19,6 +20,15 @@ def schema_file(dataset: str) -> str:
 
 def job_file(job: str) -> str:
     return f"{JOBS}/{job}.toml"
+
+
+def notebook_file(notebook: str) -> str:
+    return f"{NOTEBOOKS}/{notebook}.notebook"
+
+
+def notebook_named(path: str) -> str | None:
+    found = re.fullmatch(rf"{NOTEBOOKS}/(\w[\w-]{{0,99}})\.notebook", path, re.ASCII)
+    return found[1] if found else None
 
 
 def job_named(path: str) -> str | None:

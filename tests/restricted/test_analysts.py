@@ -9,10 +9,11 @@ from tests.support.access import grant, user_with
 from tests.support.databases import register
 from tests.support.drafts import send_draft, workflow_files
 from tests.support.hubs import Refusal, unique
+from tests.support.notebooks import cancel, kernel_of, run_cell
 from tests.support.repos import Project
 from tests.support.restricted import files_table, view
 from tests.support.streams import FIELDS, Stream, page_view, record
-from tests.support.workers import succeeded
+from tests.support.workers import outcome_of, succeeded
 
 
 @pytest.fixture(scope="module")
@@ -158,3 +159,17 @@ def test_a_draft_is_kept_within_its_senders_grants(hub, worker, scene, tmp_path)
     test["workflows/w/tests/t/input/shop.t.csv"] = 'n,day,tags\n1,2031-04-09,"[""a""]"'
     errand = run("testWorkflow", "TABLE shop.t", test)
     assert errand["answer"]["cases"] == [{"name": "t", "passed": True, "message": None}]
+
+
+def test_an_analysts_cells_share_views_and_stay_restricted(scene, worker):
+    run = partial(run_cell, scene.analyst, worker.fabric)
+    run("SQL", f"CREATE TEMP VIEW seen AS SELECT n FROM {scene.theirs}.orders")
+    assert run("COMMAND", "select 0; select * from seen")["rows"]["nodes"] == [[1]]
+    for kind in ("SQL", "COMMAND"):
+        assert run(kind, "SELECT 1; SELECT reflect('java.lang.Math', 'abs', -1)")["errorCode"] == "FORBIDDEN"
+        assert "NOT_FOUND" in run(kind, f"SELECT * FROM {scene.theirs}.secret")["error"]
+    assert run("COMMAND", 'create project {"name": "mine"}')["errorCode"] == "FORBIDDEN"
+    with pytest.raises(Refusal, match="FORBIDDEN"):
+        run("PYTHON", "1")
+    cancel(scene.analyst, kernel := kernel_of(scene.analyst, worker.fabric))
+    outcome_of(scene.analyst, kernel)

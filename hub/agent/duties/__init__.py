@@ -14,6 +14,7 @@ DUTIES = {
     "profile": "hub.agent.duties.profile:run",
     "preview": "hub.agent.duties.draft:preview",
     "test": "hub.agent.duties.draft:test",
+    "kernel": "hub.agent.duties.kernel:run",
     "speed": "hub.agent.duties.speed:run",
     "batch": "hub.agent.duties.batch:run",
     "jdbc_server": "hub.agent.bi.server:run",

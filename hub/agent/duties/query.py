@@ -30,9 +30,7 @@ def run(spark: SparkSession, task: Task) -> dict[str, Any]:
     details, statements = QueryDetails(**task.details), split(task.text)
     if not statements:
         raise Failed("There is no statement in this SQL. Write one.")
-    if has_jvm(spark):  # Or else current_user() is the agent's OS user.
-        users = getattr(spark._jvm, "org.apache.spark.sql.catalyst.CurrentUserContext")
-        users.CURRENT_USER().set(details.user_name)
+    name_user(spark, details.user_name)
     for text in details.setup:
         with failing_as("An earlier statement, run again for this one,"):
             guarded_sql(spark, text, task.parameters, task.may_run_code)
@@ -48,17 +46,27 @@ def run(spark: SparkSession, task: Task) -> dict[str, Any]:
     raise AssertionError
 
 
+def name_user(spark: SparkSession, name: str) -> None:
+    """Or else current_user() is the agent's OS user."""
+    if has_jvm(spark):
+        getattr(spark._jvm, "org.apache.spark.sql.catalyst.CurrentUserContext").CURRENT_USER().set(name)
+
+
+def columns_of(result: DataFrame) -> list[dict[str, str]]:
+    return [{"name": field.name, "type": field.dataType.simpleString()} for field in result.schema]
+
+
 def deliver(result: DataFrame, max_rows: int | None) -> dict[str, Any]:
     most = MOST_ROWS if max_rows is None else max_rows
-    columns = [{"name": field.name, "type": field.dataType.simpleString()} for field in result.schema]
+    columns = columns_of(result)
     count, rows = json_rows(result, most + 1) if columns else (0, iter(()))
     if count > most and max_rows is None:
         raise TooLarge(TOO_LARGE)
-    _send(row for _, row in zip(range(most), rows, strict=False))
+    send_rows(row for _, row in zip(range(most), rows, strict=False))
     return {"columns": columns, "rowCount": min(count, most), "isTruncated": count > most}
 
 
-def _send(rows: Iterable[list[Any]]) -> None:
+def send_rows(rows: Iterable[list[Any]]) -> None:
     first_row, page, size = 0, list[list[Any]](), 0
     for row in rows:
         if (row_size := len(json.dumps(row))) > _LARGEST_ROW:

@@ -16,7 +16,7 @@ from hub.runtime.scripts import ROWS_SHOWN, WIDEST_SHOWN, prepare_for_sql
 from hub.runtime.steps import quoted
 from hub.runtime.syntax import first_syntax_fault
 from hub.runtime.task import Task
-from hub.script.context import Context
+from hub.script.context import Context, Rows
 from hub.script.interpreter import Interpreter
 from hub.workflows.language.statements import Sql
 from hub.workflows.reading import Load
@@ -34,18 +34,19 @@ class OwnSpark:
     def use(self, schema: str) -> None:
         self.spark.catalog.setCurrentDatabase(quoted(schema))
 
-    def sql(self, statement: Sql) -> None:
+    def sql(self, statement: Sql) -> Rows | None:
         _say(f"Line {statement.line}: {' '.join(statement.text.split())[:WIDEST_SHOWN]}")
-        with _failing_as("The statement"):
+        with failing_in_script("The statement"):
             result = self.spark.sql(statement.text, args=self.task.parameters)
             if result.columns:
                 result.show(ROWS_SHOWN, WIDEST_SHOWN)
+        return None
 
     def syntax_fault(self, statements: list[str]) -> dict[str, Any] | None:
         return first_syntax_fault(self.spark, statements)
 
     def load(self, load: Load) -> None:
-        with _failing_as("The load"):
+        with failing_in_script("The load"):
             saved = save(self.spark, load)
         self.task.written[saved["table"]] = self.task.written.get(saved["table"], 0) + saved["rowCount"]
 
@@ -69,7 +70,7 @@ def check_syntax(spark: SparkSession, task: Task) -> dict[str, Any]:
 
 
 @contextmanager
-def _failing_as(what: str) -> Iterator[None]:
+def failing_in_script(what: str) -> Iterator[None]:
     try:
         with failing_as(what):
             yield

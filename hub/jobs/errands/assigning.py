@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID, uuid4
 
-from sqlalchemy import any_, exists, func, literal, select, true, update
+from sqlalchemy import ColumnElement, any_, exists, func, literal, select, true, update
 
 from hub.access.trust import Trust
 from hub.db.metadata import AnyRow, AnySelect, among
@@ -20,6 +20,7 @@ from hub.jobs.model import RunStatus
 from hub.jobs.tables import open_clusters
 from hub.metastore.fabrics import Fabrics
 from hub.workflows.instructions import Assignment, Claim, Metastore
+from hub.workflows.notebooks import CELL, KERNEL
 
 _E = errands.c
 
@@ -29,10 +30,15 @@ def queued_for(agent_id: UUID | None, fabric_id: UUID | None, *, shares_hubs_use
     return select(_E.id).where(
         _E.status == RunStatus.QUEUED,
         _E.ended_at.is_(None),
+        _E.kind != CELL,
         _E.fabric_id == fabric_id if fabric_id else ~agents.has_own_agent(_E.fabric_id),
         _E.agent_ids.is_(None) | (literal(agent_id, _E.agent_id.type) == any_(_E.agent_ids)),
         _E.is_vouched | ~_E.is_code if shares_hubs_user else true(),
     )
+
+
+def _is_of_its_sort(claim: Claim) -> ColumnElement[bool]:
+    return _E.kind == KERNEL if claim.is_for_kernels else _E.kind != KERNEL
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class ErrandAssigner:
 
     async def undelivered(self, tx: Transaction, agent: Agent, claim: Claim) -> Assignment | None:
         own = select(errands).filter_by(instance=claim.instance, agent_id=agent.id, ended_at=None)
+        own = own.where(_is_of_its_sort(claim))
         found = await tx.row(own.where(~among(_E.lease, claim.leases)).limit(1).with_for_update())
         return await self._assignment(tx, agent, claim, found) if found else None
 
@@ -62,7 +69,7 @@ class ErrandAssigner:
 
     def _queued(self, agent: Agent, claim: Claim) -> AnySelect:
         shares = agents.shares_hubs_user(agent, claim.host, claim.uid)
-        return queued_for(agent.id, agent.fabric_id, shares_hubs_user=shares)
+        return queued_for(agent.id, agent.fabric_id, shares_hubs_user=shares).where(_is_of_its_sort(claim))
 
     async def _assignment(
         self, tx: Transaction, agent: Agent, claim: Claim, errand: AnyRow

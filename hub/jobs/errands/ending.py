@@ -12,10 +12,11 @@ from hub.entities.tables import IS_LIVE, entities
 from hub.errors import RunFailed, Unavailable
 from hub.jobs import agents, task_tokens
 from hub.jobs.errands.sending import ONLY_FOR_ADMINS
-from hub.jobs.errands.tables import errands, pages
+from hub.jobs.errands.tables import errands, open_cells_of, pages
 from hub.jobs.model import RunStatus
 from hub.jobs.tables import agent_tokens
 from hub.workflows.instructions import Result
+from hub.workflows.notebooks import CELL, KERNEL
 
 KEPT = timedelta(hours=24)
 # Long enough for an agent to start, or to find a hub that has restarted.
@@ -41,6 +42,12 @@ async def end(
     await task_tokens.end(tx, [errand.token_id] if errand.token_id else [])
     if error:
         await tx.run(delete(pages).filter_by(errand_id=errand.id))
+    if errand.kind == KERNEL:
+        for cell in await tx.rows(open_cells_of(errand.id).with_for_update()):
+            if status is RunStatus.FAILED and not cell.must_stop:
+                await end(tx, cell, status, error, code)
+            else:
+                await end(tx, cell, RunStatus.CANCELLED, _CANCELLED, RunFailed.code)
 
 
 async def finish(tx: Transaction, errand: AnyRow, result: Result) -> None:
@@ -56,7 +63,7 @@ async def finish(tx: Transaction, errand: AnyRow, result: Result) -> None:
 async def cancel(tx: Transaction, errand_id: int) -> None:
     """One that runs has ended once its agent says so."""
     errand = await tx.row(select(errands).filter_by(id=errand_id, ended_at=None).with_for_update())
-    if errand and errand.lease:
+    if errand and errand.status == RunStatus.RUNNING:
         await tx.run(update(errands).filter_by(id=errand_id).values(must_stop=True))
     elif errand:
         await end(tx, errand, RunStatus.CANCELLED, _CANCELLED, RunFailed.code)
@@ -74,9 +81,14 @@ def _served(*, as_it_is_vouched: bool) -> ColumnElement[bool]:
     return served.where(_E.is_vouched | ~_E.is_code | ~token.shares_hubs_user) if as_it_is_vouched else served
 
 
-_IS_FORSAKEN = _E.ended_at.is_(None) & (
-    (_E.expires_at < func.now())
-    | (_E.lease.is_(None) & (_E.queued_at < func.now() - _PATIENCE) & ~_served(as_it_is_vouched=True))
+# A cell ends with its kernel.
+_IS_FORSAKEN = (
+    _E.ended_at.is_(None)
+    & (_E.kind != CELL)
+    & (
+        (_E.expires_at < func.now())
+        | (_E.lease.is_(None) & (_E.queued_at < func.now() - _PATIENCE) & ~_served(as_it_is_vouched=True))
+    )
 )
 
 

@@ -12,8 +12,9 @@ from hub.entities.session import Session, Transaction
 from hub.errors import Conflict, LimitExceeded
 from hub.jobs.asker import Asker
 from hub.jobs.errands import leases
-from hub.jobs.errands.tables import errands, pages
+from hub.jobs.errands.tables import errands, open_cells_of, pages
 from hub.jobs.model import RunStatus
+from hub.workflows.notebooks import CELL, KERNEL
 from hub.workflows.queries import LARGEST_RESULT, TOO_LARGE, ResultPage
 
 _LARGEST_PAGE = 2**22
@@ -22,7 +23,10 @@ _LARGEST_PAGE = 2**22
 async def take_page(asker: Asker, page: ResultPage) -> object:
     rows = json.dumps(page.rows, separators=(",", ":"))
     async with asker.session.write() as tx:
-        if not (errand := await leases.hold(tx, asker.lease)):
+        errand = await leases.hold(tx, asker.lease)
+        if errand and errand.kind == KERNEL:
+            errand = await tx.row(open_cells_of(errand.id).filter_by(status=RunStatus.RUNNING))
+        if not errand:
             raise Conflict("Only a running errand has rows.")
         if (size := errand.result_size + len(rows)) > LARGEST_RESULT:
             raise LimitExceeded(TOO_LARGE)
@@ -33,7 +37,9 @@ async def take_page(asker: Asker, page: ResultPage) -> object:
 
 
 def columns_of(errand: AnyRow) -> list[dict[str, str]] | None:
-    """Each with its name and type. None unless it is a query that has succeeded."""
+    """Each with its name and type. None unless it has succeeded, and is of a kind that gives rows."""
+    if errand.kind == CELL:
+        return (errand.answer or {}).get("columns") or None
     is_result = errand.status == RunStatus.SUCCEEDED and errand.kind in ("query", "preview")
     return errand.answer["columns"] if is_result else None
 

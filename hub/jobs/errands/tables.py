@@ -13,10 +13,12 @@ from sqlalchemy import (
     Text,
     Uuid,
     func,
+    select,
     text,
 )
 
-from hub.db.metadata import DOCUMENT, MOMENT, metadata
+from hub.db.metadata import DOCUMENT, MOMENT, AnySelect, metadata
+from hub.workflows.notebooks import CELL
 
 errands = Table(
     "errands",
@@ -68,3 +70,9 @@ pages = Table(
     Column("first_row", Integer, primary_key=True),
     Column("rows", Text, nullable=False),
 )
+
+
+def open_cells_of(kernel_id: int) -> AnySelect:
+    """In the order in which they run."""
+    cells = select(errands).filter_by(kind=CELL, ended_at=None).order_by(errands.c.id)
+    return cells.where(errands.c.work["details"]["kernel"].as_string() == str(kernel_id))
