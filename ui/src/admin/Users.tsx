@@ -88,9 +88,9 @@ export function UserList() {
         {
           head: "Name",
           cell: (user) => (
-            <>
+            <span className="row">
               <NameLink section="users" of={user} /> {user.account?.isService && SERVICE}
-            </>
+            </span>
           ),
         },
         { head: "Email", cell: (user) => user.email ?? <None /> },

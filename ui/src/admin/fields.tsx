@@ -1,6 +1,7 @@
 // biome-ignore-all lint/suspicious/noArrayIndexKey: a pair has no identity but its place
 import { Pencil, Plus, X } from "lucide-react";
-import { Fragment, useState } from "react";
+import { Fragment, useEffect, useState } from "react";
+import { refresh } from "@/api/hooks";
 import { asText, isObject } from "@/api/json";
 import { Button } from "@/parts/Button";
 import { useFabricNames } from "@/parts/FabricSelect";
@@ -21,6 +22,8 @@ export function Opened({ name, value }: { name: string; value: unknown }) {
 
 /** Gives the form `version`, for expectedVersion. */
 export function Version({ of }: { of: { version: number } | null | undefined }) {
+  // So that a form that was refused as stale opens again with what is there now.
+  useEffect(() => () => void refresh(), []);
   return <Opened name="version" value={of?.version ?? 0} />;
 }
 

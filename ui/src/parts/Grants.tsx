@@ -115,10 +115,10 @@ export function GrantTable({
             entity.id === here ? (
               `This ${words(entity.kind).toLowerCase()}`
             ) : (
-              <>
-                <EntityLink entity={entity} />{" "}
+              <span className="row">
+                <EntityLink entity={entity} />
                 <span className="muted small">{here ? "inherited" : words(entity.kind).toLowerCase()}</span>
-              </>
+              </span>
             ),
         },
         { head: "Fabric", cell: ({ fabric }) => fabric?.name ?? <span className="muted">All</span> },
