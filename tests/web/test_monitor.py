@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.access import put, user_with
-from tests.support.hive import Fabric
+from tests.support.hive import Fabric, new_database, table
 from tests.support.jobs import FakeAgent, run_of, save_job, start
 from tests.support.receivers import Hooks
 from tests.support.repos import Project
@@ -32,8 +32,8 @@ def submit(page, name):
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
-def rows(page, table):
-    return page.get_by_role("table", name=table).locator("tbody tr")
+def rows(page, name):
+    return page.get_by_role("table", name=name).locator("tbody tr")
 
 
 def test_a_run_is_started_watched_resumed_run_again_and_cancelled(app, visit, demo, fabric, project):
@@ -63,12 +63,16 @@ def test_a_run_is_started_watched_resumed_run_again_and_cancelled(app, visit, de
     expect(log.get_by_text("row 100000 <b>loaded</b>")).to_be_in_viewport()
     expect(page.get_by_text("100,000 lines")).to_be_visible()
     assert log.locator(".monitor-line").count() < 100
+    agent.renew()
     page.get_by_label("Search the log").fill("ROW 54321 <")
     expect(page.get_by_text("1 of 100,000 lines")).to_be_visible()
     press(log, "54321")
     expect(log.get_by_text("row 54322 <b>")).to_be_in_viewport()
 
-    agent.finish(load, read=["shop.orders"])
+    metastore = fabric.connect(demo.admin.token)
+    database = new_database(metastore)
+    metastore.create_table(table(database, "orders"))
+    agent.finish(load, written={f"{database}.orders": 1234})
     for assignment in (agent.claim(), agent.claim()):
         agent.call("log", lease=assignment["lease"], number=0, text="giving up\n")
         agent.finish(assignment, "failed", error="No such table")
@@ -86,6 +90,8 @@ def test_a_run_is_started_watched_resumed_run_again_and_cancelled(app, visit, de
     page.get_by_role("link", name="Timeline").click()
     expect(rows(page, "Attempts")).to_have_count(5)
     app.check("monitor-timeline")
+    page.get_by_role("link", name="Datasets").click()
+    expect(rows(page, "Datasets")).to_contain_text([f"Wrote{database}.orders1,234"])
     page.get_by_role("region", name="Details").get_by_role("link", name="export #").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text(inner)
     page.go_back()

@@ -44,7 +44,7 @@ async def create(
     surroundings: Surroundings, tx: Transaction, job_name: str, name: str, given: Mapping[str, Any]
 ) -> Entity:
     job = await queueing.require_job(tx, job_name)
-    settings = await _settings(tx, {"runAs": str(tx.caller.user_id)}, given)
+    settings = await _settings(tx, {}, given)
     await _check(surroundings, tx, job, settings)
     schedule = await store.create(tx, Kind.SCHEDULE, name, job.id)
     # So that whoever made it can delete it.
@@ -121,7 +121,8 @@ async def _settings(tx: Transaction, current: Mapping[str, Any], given: Mapping[
     replaced = set(given)
     if changes.keys() & _TRIGGERS:
         replaced.update(_TRIGGERS, () if "afterDataset" in changes else ("partition",))
-    return Scheduling.parse({key: value for key, value in current.items() if key not in replaced} | changes)
+    kept = {key: value for key, value in current.items() if key not in replaced}
+    return Scheduling.parse({"runAs": str(tx.caller.user_id)} | kept | changes)
 
 
 async def _check(surroundings: Surroundings, tx: Transaction, job: Entity, settings: Scheduling) -> None:

@@ -26,8 +26,10 @@ export function ParameterList({ of }: { of: unknown }) {
   const given = Object.entries(of as Record<string, string>);
   if (!given.length) return <span className="muted">None</span>;
   return given.map(([name, value]) => (
-    <div key={name} className="mono">
-      {name}={value}
+    <div key={name}>
+      <code>
+        {name}={value}
+      </code>
     </div>
   ));
 }

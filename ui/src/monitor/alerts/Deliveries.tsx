@@ -38,7 +38,7 @@ const COLUMNS: Column<MonitorDeliveriesQuery["alerts"]["nodes"][number]>[] = [
     head: "Sent to",
     cell: ({ subscription }) => (
       <>
-        {CHANNELS[subscription.channel]} <span className="muted">{subscription.subscriber.name}</span>
+        {CHANNELS[subscription.channel]} <span className="muted">of {subscription.subscriber.name}</span>
       </>
     ),
   },

@@ -80,7 +80,10 @@ export function LogView({ run, log }: { run: Run; log: Log }) {
           small
           icon={ArrowDownToLine}
           aria-pressed={isFollowing}
-          onClick={() => setFollowing(!isFollowing)}
+          onClick={() => {
+            setFollowing(!isFollowing);
+            change({ line: null }, { replace: true });
+          }}
         >
           Follow
         </Button>
