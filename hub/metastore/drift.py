@@ -35,7 +35,9 @@ class Drifted:
     more_after: str | None
 
 
-async def page(left: Metastore, right: Metastore, schema: Entity | None, dataset: Entity | None, size: int, after: str) -> Drifted:
+async def page(
+    left: Metastore, right: Metastore, schema: Entity | None, dataset: Entity | None, size: int, after: str
+) -> Drifted:
     found: list[tuple[Entity, list[Drift]]] = []
     deadline = time.monotonic() + _PAGE_SECONDS
     pairs = _pairs().where(entities.c.parent_id == schema.id) if schema else _pairs()

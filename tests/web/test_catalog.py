@@ -19,11 +19,19 @@ CONTRACT = {
         "rows": {"title": "Most rows", "type": "integer"},
         "review": {"title": "Next review", "type": "string", "format": "date"},
         "contacts": {"title": "Contacts", "type": "array", "items": {"$ref": "#/$defs/contact"}},
-        "regions": {"title": "Regions", "type": "array", "uniqueItems": True, "items": {"enum": ["eu", "us"]}},
+        "regions": {
+            "title": "Regions",
+            "type": "array",
+            "uniqueItems": True,
+            "items": {"enum": ["eu", "us"]},
+        },
         "limit": {"title": "Limit", "oneOf": [{"type": "string"}, {"type": "array"}]},
     },
     "$defs": {
-        "contact": {"type": "object", "properties": {"mail": {"title": "Mail", "type": "string", "format": "email"}}}
+        "contact": {
+            "type": "object",
+            "properties": {"mail": {"title": "Mail", "type": "string", "format": "email"}},
+        }
     },
 }
 
@@ -33,8 +41,8 @@ def dataset(demo):
     """Partitioned, and with other columns on test than on prod."""
     db = unique("sales")
     for fabric, columns in [
-        ("prod", "id bigint,amount decimal(10,2),email string,qty integer"),
-        ("test", "id bigint,amount decimal(12,2),email string,qty int,coupon string"),
+        ("prod", "id bigint,amount float,email string,qty integer"),
+        ("test", "id bigint,amount double,email string,qty int,coupon string"),
     ]:
         uri = demo.admin("query($name: String!) { fabric(name: $name) { metastoreUri } }", name=fabric)
         client = connect(int(uri["metastoreUri"].rpartition(":")[2]))
@@ -73,7 +81,11 @@ def test_a_light_first_load_searches_as_one_types(app):
     page.evaluate("document.fonts.ready")
     sizes = {request.url: request.sizes() for request in files}
     assert any(".woff2" in url for url in sizes)
-    assert 100_000 < sum(each["responseBodySize"] + each["responseHeadersSize"] for each in sizes.values()) < 300_000
+    assert (
+        100_000
+        < sum(each["responseBodySize"] + each["responseHeadersSize"] for each in sizes.values())
+        < 300_000
+    )
     app.check("catalog-home")
 
     page.keyboard.type("revneue")
@@ -225,7 +237,7 @@ def test_a_reader_comments_and_follows_an_owner_but_edits_nothing(visit, demo, d
     put(demo.admin, f"dataset:{dataset}", "ownership", {"owners": [create(demo.admin, "Team", team)]})
     reader = visit(user_with(demo, ("read", f"dataset:{dataset}", "test")))
     page = reader.open(f"/datasets/{dataset}")
-    expect(page.get_by_role("row", name="amount")).to_contain_text("decimal(12,2)")
+    expect(page.get_by_role("row", name="amount")).to_contain_text("double")
     expect(page.get_by_role("button", name=re.compile("^(Edit|Add|Deprecat)"))).to_have_count(0)
 
     page.get_by_role("link", name="Comments on amount").click()

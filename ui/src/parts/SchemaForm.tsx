@@ -150,7 +150,7 @@ function ArrayPart(props: PartProps) {
   if (choices.length && items.every((item) => shapeOf(itemSchema, item) === "choice")) {
     return (
       <Group of={props}>
-        <div className="row">
+        <div className="row schema-choices">
           {choices.map((choice) => (
             <Checkbox
               key={JSON.stringify(choice.value)}

@@ -1,13 +1,9 @@
 import { Archive, Pencil } from "lucide-react";
-import { useState } from "react";
 import { request } from "@/api/request";
 import { graphql } from "@/graphql";
-import { Button } from "@/parts/Button";
-import { Dialog } from "@/parts/Dialog";
-import { forgetDraft } from "@/parts/drafts";
 import { Checkbox, Field } from "@/parts/Form";
 import { MarkdownInput } from "@/parts/MarkdownInput";
-import { AspectDialog, AspectForm, draftOf } from "../entity/AspectForm";
+import { AspectDialog, draftOf } from "../entity/AspectForm";
 import type { Subject } from "../entity/subject";
 import { TermChips } from "../entity/Term";
 import { DeprecationFields, deprecationOf, listed } from "../fields";
@@ -44,24 +40,15 @@ function replaced<Item>(items: Item[] | undefined = [], old: Item | undefined, n
 }
 
 export function EditColumn({ subject, dataset, name }: { subject: Subject; dataset: Dataset; name: string }) {
-  const [isOpen, setOpen] = useState(false);
   const { id } = dataset;
   const { note, deprecation, terms } = saidOf(dataset, name);
   const draft = draftOf(subject, "columnNotes");
-  const close = () => {
-    forgetDraft(draft);
-    setOpen(false);
-  };
   return (
     <>
-      <Button small look="quiet" icon={Pencil} label={`Edit ${name}`} onClick={() => setOpen(true)} />
-      {isOpen && (
-        <Dialog title={`Column ${name}`} onClose={close}>
-          <TermChips target={`${dataset.name}.${name}`} terms={terms} canEdit />
-          <AspectForm
+      <AspectDialog title={`Column ${name}`} button={{ small: true, look: "quiet", icon: Pencil, label: `Edit ${name}` }} above={<TermChips target={`${dataset.name}.${name}`} terms={terms} canEdit />}
             subject={subject}
             aspect="columnNotes"
-            onEnd={close}
+            
             save={(values, version) => {
               const next = {
                 column: name,
@@ -80,9 +67,7 @@ export function EditColumn({ subject, dataset, name }: { subject: Subject; datas
             <Field label="Tags" hint="With commas between. Columns computed from this one show them too.">
               <input name="tags" placeholder="pii" defaultValue={note?.tags.join(", ")} autoComplete="off" />
             </Field>
-          </AspectForm>
-        </Dialog>
-      )}
+          </AspectDialog>
       <AspectDialog
         title={`Deprecate the column ${name}`}
         button={{ small: true, look: "quiet", icon: Archive, label: `Deprecation of ${name}` }}

@@ -107,7 +107,7 @@ export function Fabrics({ dataset, form: base, drift }: FormProps & { drift: Ret
             const differs = differing.includes(form.fabric.name);
             return (
               <td key={form.id} className={differs ? "catalog-drifted" : undefined}>
-                <div className="row">
+                <div className="row catalog-cell">
                   <div className="grow">{line.cell(form) || <span className="muted">–</span>}</div>
                   {differs && (
                     <Badge tone="warn">

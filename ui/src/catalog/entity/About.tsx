@@ -4,10 +4,9 @@ import { Link } from "wouter";
 import { request } from "@/api/request";
 import { graphql } from "@/graphql";
 import { Button } from "@/parts/Button";
-import { hasDraft } from "@/parts/drafts";
+import { hasDraft, useDraft } from "@/parts/drafts";
 import { KindIcon } from "@/parts/EntityLink";
 import { Field } from "@/parts/Form";
-import { words } from "@/parts/format";
 import { Markdown } from "@/parts/Markdown";
 import { MarkdownInput } from "@/parts/MarkdownInput";
 import { Card, Facts } from "@/parts/Page";
@@ -109,9 +108,7 @@ export function Description({
             });
           }}
         >
-          <Field label="Title">
-            <input name="title" defaultValue={info?.title ?? ""} autoComplete="off" />
-          </Field>
+          <TitleField subject={subject} />
           <MarkdownInput
             label="Description"
             name="description"
@@ -126,11 +123,25 @@ export function Description({
   );
 }
 
+function TitleField({ subject }: { subject: SubjectWith<"info"> }) {
+  const [title, setTitle] = useDraft(`${draftOf(subject, "info")}/title`, subject.info?.title ?? "");
+  return (
+    <Field label="Title">
+      <input
+        name="title"
+        value={title}
+        onChange={({ target }) => setTitle(target.value)}
+        autoComplete="off"
+      />
+    </Field>
+  );
+}
+
 export function About(props: { subject: Subject; facts?: Record<string, ReactNode>; children?: ReactNode }) {
   const { subject, facts, children } = props;
   return (
     <Card title="About">
-      <Facts of={{ Kind: words(subject.kind), Created: <Time at={subject.createdAt} />, ...facts }} />
+      <Facts of={{ Created: <Time at={subject.createdAt} />, ...facts }} />
       {"ownership" in subject && (
         <>
           <Owners subject={subject} />

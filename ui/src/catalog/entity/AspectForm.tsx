@@ -1,4 +1,4 @@
-import { type ComponentProps, type ReactNode, useState } from "react";
+import { type ComponentProps, type ReactNode, useEffect, useState } from "react";
 import { refresh } from "@/api/hooks";
 import { HubError, hasCode, request } from "@/api/request";
 import { graphql } from "@/graphql";
@@ -52,13 +52,15 @@ export function AspectForm({ subject, aspect, save, onEnd, children }: Props) {
       );
     }
   };
+  // A draft that is taken up later still began from this version.
+  const keepBase = () => setBase(base);
   const end = () => {
     forgetDraft(draft);
     onEnd();
   };
   return (
     <Form submit="Save" act={act} onDone={end} onCancel={end}>
-      <div className="stack" onInput={() => setBase(base)}>
+      <div className="stack" onInput={keepBase} onClickCapture={keepBase}>
         {children}
       </div>
       {theirs && (
@@ -73,19 +75,21 @@ export function AspectForm({ subject, aspect, save, onEnd, children }: Props) {
   );
 }
 
-type DialogProps = Omit<Props, "onEnd"> & { title: string; button: ComponentProps<typeof Button> };
+type DialogProps = Omit<Props, "onEnd"> & { title: string; button: ComponentProps<typeof Button>; above?: ReactNode };
 
-export function AspectDialog({ title, button, ...form }: DialogProps) {
+export function AspectDialog({ title, button, above, ...form }: DialogProps) {
   const [isOpen, setOpen] = useState(false);
-  const close = () => {
-    forgetDraft(draftOf(form.subject, form.aspect));
-    setOpen(false);
-  };
+  const close = () => setOpen(false);
+  const draft = draftOf(form.subject, form.aspect);
+  useEffect(() => {
+    if (isOpen) return () => forgetDraft(draft);
+  }, [isOpen, draft]);
   return (
     <>
       <Button {...button} onClick={() => setOpen(true)} />
       {isOpen && (
         <Dialog title={title} onClose={close}>
+          {above}
           <AspectForm {...form} onEnd={close} />
         </Dialog>
       )}

@@ -22,6 +22,8 @@ function outline(value: unknown): string[] {
     return (needsQuotes ? JSON.stringify(value) : asText(value)).split("\n");
   }
   return Object.entries(value).flatMap(([key, part]) => {
+    // As in the hub's diffs, null is absent.
+    if (part === null) return [];
     const lines = outline(part);
     const isShort = lines.length === 1 && !isObject(part) && !lines[0]?.startsWith("• ");
     return isShort ? [`${key}: ${lines[0]}`] : [`${key}:`, ...lines.map((line) => `  ${line}`)];

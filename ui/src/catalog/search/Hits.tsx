@@ -3,7 +3,7 @@ import { Link } from "wouter";
 import { Badge } from "@/parts/Badge";
 import { KindIcon } from "@/parts/EntityLink";
 import { words } from "@/parts/format";
-import { toEntity } from "@/parts/links";
+import { to, toEntity } from "@/parts/links";
 import { toTab } from "../addresses";
 import type { Hit } from "./finding";
 
@@ -12,10 +12,19 @@ type Snippet = Hit["snippets"][number];
 const MOST_TAGS = 4;
 const PLACES: Record<string, string> = { hiveMetastore: "Table", columnNotes: "Note", message: "Comment" };
 
+/** Where it matches, if that is only in comments or in a step's code. */
 export function toHit(hit: Hit): string {
-  const isOnlyInComments =
-    hit.snippets.length && hit.snippets.every(({ source }) => source.kind === "COMMENT");
-  return isOnlyInComments ? toTab(hit, "comments") : toEntity({ ...hit, parent: hit.entity.parent });
+  const {
+    snippets,
+    entity: { parent },
+  } = hit;
+  const [first] = snippets;
+  if (first && snippets.every(({ source }) => source.kind === "COMMENT")) return toTab(hit, "comments");
+  const step =
+    first?.field === "file" && first.place?.match(/^workflows\/[^/]+\/steps\/([^/]+)\.(sql|py)$/)?.[1];
+  if (step && parent && hit.kind === "WORKFLOW")
+    return to.workflow(parent.name, hit.name, { step: step.toLowerCase(), line: first.line });
+  return toEntity({ ...hit, parent });
 }
 
 /** The start of some Markdown, as one plain line. */
