@@ -182,7 +182,6 @@ def test_tables_are_side_by_side_with_drift_and_partitions(app, dataset):
     page.get_by_label("Partition filter").fill('day > "2031-05-26"')
     page.keyboard.press("Enter")
     expect(rows).to_contain_text(["2031-05-27", "2031-05-28", "2031-05-29"])
-    app.check("catalog-partitions")
 
 
 def test_rows_are_sampled_and_profiled_on_request(app):
@@ -275,7 +274,6 @@ def test_terms_and_reports_are_made_and_edited(app, dataset):
     dialog.get_by_label("Dataset or column").fill(f"{dataset}.amount")
     button(dialog, "Link").click()
     expect(page.get_by_role("row", name=dataset)).to_contain_text("amount")
-    app.check("catalog-term")
     button(page, "Delete").click()
     button(dialog, "Delete").click()
     button(page, "Bring it back").click()

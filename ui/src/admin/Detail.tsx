@@ -52,7 +52,7 @@ export function Detail({ section: [label, path], entity, subtitle, badges, loss,
   }));
   const actions = (
     <>
-      <Link className="button quiet" href={to.entity(id)}>
+      <Link className="button quiet" href={to.entity(id, "overview")}>
         In the catalog
       </Link>
       {entity.viewerCan.includes("ADMIN") && entity.kind !== "ASPECT_DEFINITION" && (

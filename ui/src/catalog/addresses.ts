@@ -1,4 +1,4 @@
-import { address } from "@/parts/links";
+import { address, to } from "@/parts/links";
 import type { Kind } from "@/schema";
 
 type Named = { id: string; kind: Kind; name: string };
@@ -17,7 +17,7 @@ export function referenceOf({ kind, name }: Omit<Named, "id">): string {
 }
 
 export function toOwner(owner: Omit<Named, "id">): string {
-  return address(["entities", referenceOf(owner), "overview"]);
+  return to.entity(referenceOf(owner), "overview");
 }
 
 export function toFacet(field: string, value: string): string {

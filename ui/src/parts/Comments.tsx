@@ -28,6 +28,7 @@ const THREADS = graphql(`
       ... on Project { threads(resolved: $resolved, first: 20, after: $after) { ...CommentsThreads } }
       ... on Workflow { threads(resolved: $resolved, first: 20, after: $after) { ...CommentsThreads } }
       ... on Job { threads(resolved: $resolved, first: 20, after: $after) { ...CommentsThreads } }
+      ... on Notebook { threads(resolved: $resolved, first: 20, after: $after) { ...CommentsThreads } }
       ... on Fabric { threads(resolved: $resolved, first: 20, after: $after) { ...CommentsThreads } }
       ... on DataSource { threads(resolved: $resolved, first: 20, after: $after) { ...CommentsThreads } }
     }

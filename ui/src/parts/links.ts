@@ -15,8 +15,8 @@ export function address(parts: string[], parameters: Parameters = {}): string {
 export const to = {
   search: (text: string) => address([], { q: text }),
   dataset: (name: string, tab?: string) => address(["datasets", name, ...(tab ? [tab] : [])]),
-  /** By id, or KIND:NAME. */
-  entity: (reference: string) => address(["entities", reference]),
+  /** By id, or KIND:NAME. With a tab, it stays in the catalog even if its kind has a screen. */
+  entity: (reference: string, tab?: string) => address(["entities", reference, ...(tab ? [tab] : [])]),
   lineage: (of: string, more: { column?: string | null; project?: string; ref?: string | null } = {}) =>
     address(["lineage"], { of, ...more }),
   project: (project: string) => address(["studio", project]),

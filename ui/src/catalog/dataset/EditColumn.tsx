@@ -45,29 +45,31 @@ export function EditColumn({ subject, dataset, name }: { subject: Subject; datas
   const draft = draftOf(subject, "columnNotes");
   return (
     <>
-      <AspectDialog title={`Column ${name}`} button={{ small: true, look: "quiet", icon: Pencil, label: `Edit ${name}` }} above={<TermChips target={`${dataset.name}.${name}`} terms={terms} canEdit />}
-            subject={subject}
-            aspect="columnNotes"
-            
-            save={(values, version) => {
-              const next = {
-                column: name,
-                description: values.optional("note"),
-                tags: listed(values, "tags", ","),
-              };
-              const isEmpty = !next.description && !next.tags.length;
-              return request(SET_NOTES, {
-                id,
-                version,
-                notes: replaced(dataset.columnNotes?.notes, note, isEmpty ? null : next),
-              });
-            }}
-          >
-            <MarkdownInput label="Note" name="note" draft={`${draft}/${name}`} initial={note?.description} />
-            <Field label="Tags" hint="With commas between. Columns computed from this one show them too.">
-              <input name="tags" placeholder="pii" defaultValue={note?.tags.join(", ")} autoComplete="off" />
-            </Field>
-          </AspectDialog>
+      <AspectDialog
+        title={`Column ${name}`}
+        button={{ small: true, look: "quiet", icon: Pencil, label: `Edit ${name}` }}
+        above={<TermChips target={`${dataset.name}.${name}`} terms={terms} canEdit />}
+        subject={subject}
+        aspect="columnNotes"
+        save={(values, version) => {
+          const next = {
+            column: name,
+            description: values.optional("note"),
+            tags: listed(values, "tags", ","),
+          };
+          const isEmpty = !next.description && !next.tags.length;
+          return request(SET_NOTES, {
+            id,
+            version,
+            notes: replaced(dataset.columnNotes?.notes, note, isEmpty ? null : next),
+          });
+        }}
+      >
+        <MarkdownInput label="Note" name="note" draft={`${draft}/${name}`} initial={note?.description} />
+        <Field label="Tags" hint="With commas between. Columns computed from this one show them too.">
+          <input name="tags" placeholder="pii" defaultValue={note?.tags.join(", ")} autoComplete="off" />
+        </Field>
+      </AspectDialog>
       <AspectDialog
         title={`Deprecate the column ${name}`}
         button={{ small: true, look: "quiet", icon: Archive, label: `Deprecation of ${name}` }}

@@ -75,7 +75,11 @@ export function AspectForm({ subject, aspect, save, onEnd, children }: Props) {
   );
 }
 
-type DialogProps = Omit<Props, "onEnd"> & { title: string; button: ComponentProps<typeof Button>; above?: ReactNode };
+type DialogProps = Omit<Props, "onEnd"> & {
+  title: string;
+  button: ComponentProps<typeof Button>;
+  above?: ReactNode;
+};
 
 export function AspectDialog({ title, button, above, ...form }: DialogProps) {
   const [isOpen, setOpen] = useState(false);

@@ -31,10 +31,10 @@ const IN_ADMIN: Partial<Record<Kind, string>> = {
 
 /** The address of the screen that this kind has, if the viewer has a use for it. */
 function screenOf(subject: Subject): string | null {
-  const { kind, name, parent } = subject;
+  const { kind, name } = subject;
   if (subject.deletedAt) return null;
   if (kind === "PROJECT") return to.project(name);
-  if (kind === "SCHEDULE" && parent) return toEntity(parent);
+  if (kind === "SCHEDULE") return to.schedule(subject.id);
   const section = IN_ADMIN[kind];
   if (section) return subject.viewerCan.includes("ADMIN") ? to.admin(section, name) : null;
   const own = toEntity(subject);

@@ -63,8 +63,10 @@ export function ReportDetails({ subject }: Props) {
   );
   return (
     <Card title={presentation?.isDashboard ? "Dashboard" : "Report"} actions={edit}>
-      <div className="stack tight"><h3 className="catalog-label">Address</h3>
-      <p className={presentation?.url ? "catalog-text" : "muted"}>{presentation?.url ?? "None yet"}</p></div>
+      <div className="stack tight">
+        <h3 className="catalog-label">Address</h3>
+        <p className={presentation?.url ? "catalog-text" : "muted"}>{presentation?.url ?? "None yet"}</p>
+      </div>
       <Chips
         title="Inputs"
         noun="input"

@@ -40,6 +40,10 @@ const ENTITY = graphql(`
         info { title description } tags { names } ownership { ...CatalogOwners }
         threads(resolved: false, first: 1) { totalCount }
       }
+      ... on Notebook {
+        info { title description } tags { names } ownership { ...CatalogOwners }
+        threads(resolved: false, first: 1) { totalCount }
+      }
       ... on Fabric {
         info { title description } tags { names } ownership { ...CatalogOwners }
         threads(resolved: false, first: 1) { totalCount }

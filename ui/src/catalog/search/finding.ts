@@ -29,6 +29,7 @@ export const SEARCH = graphql(`
           ... on Schema { info { title description } tags { names } ownership { owners { id kind name } } }
           ... on Project { info { title description } tags { names } ownership { owners { id kind name } } }
           ... on Job { info { title description } tags { names } ownership { owners { id kind name } } }
+          ... on Notebook { info { title description } tags { names } ownership { owners { id kind name } } }
           ... on Fabric { info { title description } tags { names } ownership { owners { id kind name } } }
           ... on DataSource { info { title description } tags { names } ownership { owners { id kind name } } }
         }
