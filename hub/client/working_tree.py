@@ -1,6 +1,5 @@
 """A project's clone on this machine."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from hub.errors import AlreadyExists, NotFound, Unavailable
 from hub.runtime.job import Case
 from hub.settings import bundled
 from hub.workflows.artifact import shared_modules, zipped
+from hub.workflows.definition import schema_text
 from hub.workflows.faults import besides
 from hub.workflows.job_plans import Compiler, faults_of, reader_of
 from hub.workflows.layout import schema_file
@@ -75,11 +75,7 @@ def pull_schemas(client: Client, root: Path, fabric: str) -> list[str]:
             (form["columns"] for form in forms if form["fabric"]["name"].lower() == fabric.lower()), None
         )
         if columns:
-            lines = [
-                f"{_toml_key(column['name'])} = {json.dumps(column['type'], ensure_ascii=False)}\n"
-                for column in columns
-            ]
-            found[schema_file(name)] = "# Written by `weft pull-schemas`.\n[columns]\n" + "".join(lines)
+            found[schema_file(name)] = schema_text({column["name"]: column["type"] for column in columns})
         elif name not in project.outputs:
             raise NotFound(
                 f"The fabric {fabric} has no {name} that you may read. Check both names, and your grants."
@@ -95,7 +91,3 @@ def write_file(file: Path, content: bytes) -> None:
         file.write_bytes(content)
     except OSError as error:
         raise Unavailable(f"{file} cannot be written: {error.strerror}. Check that path.") from None
-
-
-def _toml_key(name: str) -> str:
-    return name if name.isascii() and name.isidentifier() else json.dumps(name, ensure_ascii=False)

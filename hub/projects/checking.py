@@ -10,10 +10,21 @@ from hub.workflows.faults import Fault, besides
 from hub.workflows.layout import SCHEMAS, SHARED_MODULES, WORKFLOWS, folder_of
 from hub.workflows.project import Project, check, read_project
 from hub.workflows.sources import Files
+from hub.workflows.workflow import Workflow
 
 
 def project_at(repository: Repository, commit: pygit2.Commit) -> Project:
     return read_project(_sources(repository, commit))
+
+
+def workflow_in(files: Files, name: str) -> Workflow:
+    """Checked against its neighbours, with its tests."""
+    project = _read(files, {name} | _neighbours(files, {name}))
+    # Of two that write one dataset, the later gets the fault.
+    workflow = project.workflows[name] = project.workflows.pop(name, Workflow(name))
+    check(project, remedy="Check its name, or pull the schemas")
+    read_cases(project, workflow, files)
+    return workflow
 
 
 def new_faults(
@@ -53,10 +64,15 @@ def _in_workflows(
     ]
 
 
-def _sources(repository: Repository, commit: pygit2.Commit) -> Files:
-    folders = map(folder_of, subfolders(commit.tree, WORKFLOWS))
+def source_places(commit: pygit2.Commit | None) -> list[str]:
+    """What a build reads, but for the tests."""
+    folders = map(folder_of, subfolders(commit.tree if commit else None, WORKFLOWS))
     paths = [f"{folder}/{part}" for folder in folders for part in ("workflow.toml", "steps", "config")]
-    return repository.contents(commit, [SCHEMAS, SHARED_MODULES, *paths])
+    return [SCHEMAS, SHARED_MODULES, *paths]
+
+
+def _sources(repository: Repository, commit: pygit2.Commit) -> Files:
+    return repository.contents(commit, source_places(commit))
 
 
 def _workflow_of(path: str) -> str | None:

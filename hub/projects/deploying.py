@@ -52,7 +52,7 @@ async def deploy(
 
     commit, workflows = await projects.use(project.id, read)
     async with session.read() as tx:
-        schemas = await _schemas_on(tx, fabric, workflows.inputs | workflows.outputs)
+        schemas = await schemas_on(tx, fabric, workflows.inputs | workflows.outputs)
     remedy = f"Create it on {fabric.name}, or ask for `read` on it"
     if faults := await projects.use(project.id, lambda _: check(workflows, schemas, remedy).faults):
         raise Invalid("\n".join([f"{commit[:12]} does not fit {fabric}:", *map(str, faults[:_MOST_FAULTS])]))
@@ -149,7 +149,7 @@ async def _open(
     return project, fabric
 
 
-async def _schemas_on(tx: Transaction, fabric: Entity, names: set[str]) -> Schemas:
+async def schemas_on(tx: Transaction, fabric: Entity, names: set[str]) -> Schemas:
     """By logical name, of those that the caller may read there."""
     datasets = entities.alias("datasets")
     statement = (

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -89,6 +90,14 @@ class PulledSchema(Table):
     """schemas/DATABASE.TABLE.toml."""
 
     columns: dict[str, str] = Field(min_length=1)
+
+
+def schema_text(columns: Mapping[str, str]) -> str:
+    def key(name: str) -> str:
+        return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name, ensure_ascii=False)
+
+    lines = [f"{key(name)} = {json.dumps(kind, ensure_ascii=False)}\n" for name, kind in columns.items()]
+    return "# Written by `weft pull-schemas`.\n[columns]\n" + "".join(lines)
 
 
 def parse_toml(model: type[M], path: str, text: str) -> M:

@@ -5,28 +5,32 @@ import re
 import tomllib
 from collections.abc import Iterable
 
-from sqlglot import exp
-
 from hub.errors import AlreadyExists, Conflict, Invalid, NotFound, quoted
 from hub.workflows.definition import DATASET_NAME
+from hub.workflows.form_sql import NoForm, form_of, heading_of, sql_of
+from hub.workflows.forms import Form
 from hub.workflows.layout import folder_of
+from hub.workflows.repointing import Splice, repointed
 from hub.workflows.sources import Files, text_of
 from hub.workflows.steps import STEP_NAME, Reference, Step, parse_step
-from hub.workflows.workflow import STEP_FILE, read_workflow
+from hub.workflows.target_editing import Target, stored_steps, with_target, without_target
+from hub.workflows.workflow import read_workflow, step_paths
 
 # The new text of each file, or None to delete it.
 Edits = dict[str, str | None]
-# Where a piece of text starts and ends, and what takes its place.
-Splice = tuple[int, int, str]
 
 _BOM = "\ufeff"
+
+
+def applied(files: Files, edits: Edits) -> Files:
+    kept = {path: content for path, content in files.items() if path not in edits}
+    return kept | {path: text.encode() for path, text in edits.items() if text is not None}
 
 
 class Editor:
     def __init__(self, workflow: str, files: Files) -> None:
         self._name, self._files, self._folder = workflow, files, folder_of(workflow)
-        matches = {path: STEP_FILE.fullmatch(path.removeprefix(f"{self._folder}/")) for path in files}
-        self._paths = {match[1].lower(): path for path, match in matches.items() if match}
+        self._paths, self._definition_path = step_paths(workflow, files), f"{self._folder}/workflow.toml"
 
     def add(self, name: str, text: str, *, is_python: bool) -> Edits:
         self._require_free(name)
@@ -34,6 +38,42 @@ class Editor:
 
     def change(self, name: str, text: str) -> Edits:
         return self._sound({self._path_of(name): text})
+
+    def add_reader(self, name: str, source: str, *, is_python: bool) -> Edits:
+        text = sql_of(Form(source))
+        if is_python:
+            argument = f'rows="{source}"' if "." in source else source
+            text = f"def {name}({argument}):\n    return {argument.partition('=')[0]}\n"
+        return self.add(name, text, is_python=is_python)
+
+    def put_form(self, name: str, form: Form, *, is_new: bool) -> Edits:
+        if is_new:
+            return self.add(name, sql_of(form), is_python=False)
+        path = self._path_of(name)
+        text = text_of(path, self._files[path])
+        try:
+            form_of(parse_step(path, text))
+        except NoForm as reason:
+            raise Conflict(f"The step {name} has no form, since {reason}. Change it as code.") from None
+        return self.change(name, self._in_its_encoding(path, heading_of(text) + sql_of(form)))
+
+    def put_target(self, target: Target, replacing: str | None) -> Edits:
+        path, step = self._definition_path, target.step.lower()
+        self._path_of(step)
+        if not re.fullmatch(DATASET_NAME, target.dataset):
+            raise Invalid(f"{quoted(target.dataset)} is not a dataset's name. Write database.table.")
+        text = text_of(path, self._files.get(path, b""))
+        if step != (replacing or "").lower():
+            if step in stored_steps(text):
+                raise AlreadyExists(f"An output stores the step {step} already. Change that, or add a step.")
+            if moved := self._with_output_renamed((replacing or "").lower(), step).get(path):
+                text = text_of(path, moved.encode())
+        return {path: self._in_its_encoding(path, with_target(path, text, target))}
+
+    def remove_target(self, step: str) -> Edits:
+        path = self._definition_path
+        text = without_target(text_of(path, self._files.get(path, b"")), step)
+        return {path: self._in_its_encoding(path, text)}
 
     def remove(self, name: str) -> Edits:
         path, name = self._path_of(name), name.lower()
@@ -57,7 +97,7 @@ class Editor:
             if uses := self._uses(other, name):
                 step = self._step(other)
                 edits[step.path] = self._spliced(
-                    step, _repointed(step, uses, new_name, renames_qualifiers=True)
+                    step, repointed(step, uses, new_name, renames_qualifiers=True)
                 )
         own = self._step(name)
         if own.language == "python" and new_name.lower() in _names_in_code(own.text):
@@ -85,10 +125,10 @@ class Editor:
             raise Invalid(
                 f"Say which input of {step.name} to replace. It reads: {', '.join(inputs) or 'nothing'}."
             )
-        return self._sound({step.path: self._spliced(step, _repointed(step, self._uses(name, old), source))})
+        return self._sound({step.path: self._spliced(step, repointed(step, self._uses(name, old), source))})
 
     def _with_output_renamed(self, name: str, new_name: str) -> Edits:
-        path = f"{self._folder}/workflow.toml"
+        path = self._definition_path
         output = next(
             (o for o in read_workflow(self._name, self._files).outputs.values() if o.lower() == name), None
         )
@@ -113,10 +153,8 @@ class Editor:
 
     def _sound(self, edits: Edits) -> Edits:
         """An edit may leave old faults, but bring no new ones."""
-        files = {path: content for path, content in self._files.items() if path not in edits}
-        files |= {path: text.encode() for path, text in edits.items() if text is not None}
         known = {fault.message for fault in read_workflow(self._name, self._files).faults}
-        for fault in read_workflow(self._name, files).faults:
+        for fault in read_workflow(self._name, applied(self._files, edits)).faults:
             if fault.message not in known:
                 raise fault
         return edits
@@ -135,6 +173,11 @@ class Editor:
     def _raw(self, path: str) -> str:
         text_of(path, self._files[path])  # It raises for what is not UTF-8.
         return self._files[path].decode()
+
+    def _in_its_encoding(self, path: str, text: str) -> str:
+        """With the byte order mark and the line breaks that the file has."""
+        old = self._raw(path) if path in self._files else ""
+        return _BOM * old.startswith(_BOM) + (text.replace("\n", "\r\n") if "\r\n" in old else text)
 
     def _spliced(self, step: Step, splices: Iterable[Splice]) -> str:
         text = step.text
@@ -156,55 +199,3 @@ class Editor:
 
 def _names_in_code(text: str) -> set[str]:
     return {node.id.lower() for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Name)}
-
-
-def _repointed(
-    step: Step, uses: list[Reference], source: str, *, renames_qualifiers: bool = False
-) -> list[Splice]:
-    if step.query is None:
-        return _repointed_arguments(step, uses, source)
-    if source.lower() in {cte.alias for cte in step.query.find_all(exp.CTE)}:
-        raise Conflict(
-            f"{step.path} has a WITH clause named {source}, which would hide the step. Rename that."
-        )
-    # Where the table has no alias, the query may call it by its name.
-    unaliased = {use.name for use in uses if not use.alias}
-    bare, new_bare = {name.rpartition(".")[2] for name in unaliased}, source.lower().rpartition(".")[2]
-    mentions = [
-        name
-        for name in step.query.find_all(exp.Identifier)
-        if name.name in {*bare, new_bare}
-        and not isinstance(name.parent, exp.Alias)
-        and not any(use.start <= name.meta.get("start", -1) < use.end for use in uses)
-    ]
-    are_plain_qualifiers = all(
-        name.name in bare
-        and name.arg_key == "table"
-        and isinstance(name.parent, exp.Column)
-        and not name.parent.db
-        for name in mentions
-    )
-    if not mentions or (renames_qualifiers and are_plain_qualifiers):
-        return [(u.start, u.end, source) for u in uses] + [
-            (name.meta["start"], name.meta["end"] + 1, source) for name in mentions
-        ]
-    # With its old name as an alias, everything in the query means what it meant.
-    return [
-        (u.start, u.end, source if u.alias else f"{source} AS {u.name.rpartition('.')[2]}") for u in uses
-    ] + [
-        (column.args["db"].meta["start"], column.args["table"].meta["start"], "")
-        for column in step.query.find_all(exp.Column)
-        if f"{column.db}.{column.table}" in unaliased
-    ]
-
-
-def _repointed_arguments(step: Step, uses: list[Reference], source: str) -> list[Splice]:
-    """An argument keeps its name, which the body uses, and gets a default. So must those after it."""
-    splices: list[Splice] = []
-    for reference in step.references[step.references.index(uses[0]) :]:
-        name = source if reference in uses else reference.name
-        if step.text[reference.start] not in "'\"":
-            splices.append((reference.end, reference.end, f'="{name}"'))
-        elif reference in uses:
-            splices.append((reference.start, reference.end, f'"{name}"'))
-    return splices

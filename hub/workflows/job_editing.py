@@ -14,7 +14,7 @@ from hub.errors import AlreadyExists, NotFound, quoted
 def with_settings(text: str, settings: Mapping[str, Any]) -> str:
     """None removes a key. Parameters are merged in the same way."""
     document = tomlkit.parse(text)
-    _update(document, settings)
+    update_table(document, settings)
     return document.as_string()
 
 
@@ -38,7 +38,7 @@ def task_in(text: str, name: str) -> Mapping[str, Any]:
 
 def with_changed_task(text: str, name: str, changes: Mapping[str, Any]) -> str:
     document: Any = tomlkit.parse(text)
-    _update(document["tasks"][_place_of(document, name)], changes)
+    update_table(document["tasks"][_place_of(document, name)], changes)
     return str(document.as_string())
 
 
@@ -50,7 +50,7 @@ def without_task(text: str, name: str) -> str:
         del tasks[place]
         return document.as_string()
     # What follows a table's last key is about the next one, and stays.
-    following = "".join(item.as_string() for item in _take_ending(tasks[place]))
+    following = "".join(item.as_string() for item in take_ending(tasks[place]))
     mark = uuid4().hex
     tasks[place] = tomlkit.table().add(mark, True)
     dropped = rf"^.*\n[ \t]*{mark} = true\n"
@@ -64,26 +64,26 @@ def _place_of(document: Any, name: str) -> int:
     return names.index(name)
 
 
-def _update(table: Any, changes: Mapping[str, Any]) -> None:
-    ending = _take_ending(table) if isinstance(table, Table) else []
+def update_table(table: Any, changes: Mapping[str, Any]) -> None:
+    ending = take_ending(table) if isinstance(table, Table) else []
     for key, value in changes.items():
         if value is None:
             table.pop(key, None)
         elif isinstance(value, dict) and key in table:
-            _update(table[key], value)
+            update_table(table[key], value)
         elif key not in table or table[key] != value or type(table.unwrap()[key]) is not type(value):
             table[key] = _item(value)
     for item in ending:
         table.value.body.append((None, item))
 
 
-def _take_ending(table: Table) -> list[Item]:
+def take_ending(table: Table) -> list[Item]:
     """Removes the comments and empty lines after its last key."""
     body, ending = table.value.body, list[Item]()
     while body and isinstance(body[-1][1], Comment | Whitespace):
         ending.insert(0, body.pop()[1])
     if body and isinstance(last := body[-1][1], Table):
-        return [] if ending else _take_ending(last)
+        return [] if ending else take_ending(last)
     return ending
 
 

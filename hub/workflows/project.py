@@ -115,7 +115,7 @@ def _writers_first(project: Project, writers: dict[str, Workflow]) -> list[Workf
 
 def _check_columns(workflow: Workflow, datasets: Mapping[str, Columns]) -> dict[str, Columns]:
     """The columns of the datasets that it writes."""
-    known = {name: datasets.get(name) for name in workflow.inputs}
+    known = workflow.columns = {name: datasets.get(name) for name in workflow.inputs}
     for name, step in workflow.steps.items():
         with workflow.noting_faults():
             known[name] = columns_of(step, known)

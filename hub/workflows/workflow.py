@@ -34,6 +34,8 @@ class Workflow:
     steps: dict[str, Step] = field(default_factory=dict)
     # Of its Python steps, if it was read with the shared modules.
     fingerprints: dict[str, str] = field(default_factory=dict)
+    # Of its inputs and steps, once the project is checked.
+    columns: dict[str, list[str] | None] = field(default_factory=dict)
     configs: dict[str, Overrides] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
@@ -78,6 +80,11 @@ class Workflow:
             yield
         except Fault as fault:
             self.faults.append(fault)
+
+
+def step_paths(workflow: str, files: Files) -> dict[str, str]:
+    matches = {path: STEP_FILE.fullmatch(path.removeprefix(f"{folder_of(workflow)}/")) for path in files}
+    return {match[1].lower(): path for path, match in matches.items() if match}
 
 
 def read_workflow(name: str, files: Files, shared_modules: Files | None = None) -> Workflow:

@@ -364,6 +364,9 @@ ATTEMPTS = {
     "Compare lineage between refs, and ask for a change's impact": [
         lambda w, u: u(f'{{ lineageDiff(project: "{w.project.name}", head: "main") {{ __typename }} }}'),
         lambda w, u: u(f'{{ impact(project: "{w.project.name}") {{ isBreaking }} }}'),
+        lambda w, u: u(
+            f'{{ draft(input: {{project: "{w.project.name}", workflow: "w"}}) {{ __typename }} }}'
+        ),
     ],
     "Start and resume a job, with `use` on the fabric": [lambda w, u: w.run(u, w.fabric.id)],
     "Run code on a fabric, with `use` on the job": [lambda w, u: w.run(u, w.project.id)],
