@@ -21,6 +21,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from py4j.protocol import INPUT_CONVERTER
 from pyspark.find_spark_home import _find_spark_home
 from pyspark.java_gateway import launch_gateway
 
@@ -48,13 +49,16 @@ def main() -> None:
     gateway = launch_gateway() if mode == "jvm" else None  # type: ignore[no-untyped-call]
     if gateway:
         gateway.close()
+        # At its first use, one of PySpark's converters imports NumPy and Arrow. Each task would wait.
+        for converter in INPUT_CONVERTER:
+            converter.can_convert(None)
     else:  # The task's process would end with this one, before it has told the server.
         signal.signal(signal.SIGTERM, lambda *_: None)
     pkgutil.resolve_name(DUTIES["query"])  # Once, since someone waits for each query.
     jvm, is_first = gateway.proc.pid if gateway else None, True
     while True:
         folder = Path(tempfile.mkdtemp(prefix="task-"))
-        with warnings.catch_warnings(action="ignore"):  # Py4J's one thread is asleep, and holds no lock.
+        with warnings.catch_warnings(action="ignore"):  # The libraries' threads sleep, and hold no lock.
             child = os.fork()
         if not child:
             _be_task(channel, gateway, folder, is_first)
@@ -77,6 +81,10 @@ def _be_task(channel: socket.socket, gateway: Any, folder: Path, is_first: bool)
         os.setpgid(0, 0)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         processes.end_with_parent()
+        if numpys_random := sys.modules.get(
+            "numpy.random"
+        ):  # Or else every task would draw the same numbers.
+            numpys_random.seed()
         session = JvmSession(gateway, is_first) if gateway else ConnectSession()
         while not select.select([channel], [], [], 1)[0]:
             if session.has_stopped():
