@@ -29,7 +29,7 @@ from hub.db.prepared import Prepared
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
 from hub.entities.store import HUB_ID, Entity
-from hub.entities.tables import entities
+from hub.entities.tables import entities, is_still_live
 from hub.errors import Forbidden
 
 
@@ -101,7 +101,7 @@ def on_the_way(user: Id, fabric: Id = None) -> AnySelect:
     statement = (
         select(func.unnest(_granted.c.path, type_=Uuid))
         .join_from(grants, _granted, _granted.c.id == grants.c.entity_id)
-        .where(held_by(user), _granted.c.deleted_at.is_(None))
+        .where(held_by(user), is_still_live(_granted))
         .correlate(None)
     )
     if fabric is None:

@@ -13,7 +13,7 @@ from hub.db.metadata import AnyRow, AnySelect
 from hub.db.prepared import Prepared
 from hub.entities.kinds import Kind
 from hub.entities.session import Transaction
-from hub.entities.tables import IS_LIVE, NAME_SCOPE, entities
+from hub.entities.tables import IS_LIVE, NAME_SCOPE, entities, is_still_live
 from hub.errors import AlreadyExists, Conflict, Invalid, quoted
 
 HUB_ID = UUID("00000000-0000-4000-8000-000000000000")
@@ -50,7 +50,7 @@ class Entity:
 
 # Every CREATE TABLE runs several of these, so they are compiled once.
 _FIELDS = [entities.c[field.name] for field in fields(Entity)]
-_LIVE = select(*_FIELDS).where(entities.c.id == bindparam("id"), IS_LIVE)
+_LIVE = select(*_FIELDS).where(entities.c.id == bindparam("id"), is_still_live())
 _LOCK, _SHARE = Prepared(_LIVE.with_for_update(key_share=True)), Prepared(_LIVE.with_for_update(read=True))
 _LOCK_BY_NAME = Prepared(
     select(*_FIELDS)
@@ -64,7 +64,9 @@ _NEW = {
 }
 _UNDER_PARENT = (
     select(*_NEW.values(), entities.c.id, func.array_append(entities.c.path, _NEW["id"]))
-    .where(entities.c.id == bindparam("parent_id"), entities.c.kind == bindparam("parent_kind"), IS_LIVE)
+    .where(
+        entities.c.id == bindparam("parent_id"), entities.c.kind == bindparam("parent_kind"), is_still_live()
+    )
     .with_for_update(read=True)
 )
 _CREATE = Prepared(

@@ -2,14 +2,17 @@ from sqlalchemy import (
     ARRAY,
     BigInteger,
     Column,
+    ColumnElement,
     Computed,
     ForeignKey,
+    FromClause,
     Index,
     Integer,
     Table,
     Text,
     Uuid,
     func,
+    literal_column,
 )
 
 from hub.db.metadata import DOCUMENT, MOMENT, SORTED_TEXT, metadata
@@ -36,6 +39,15 @@ IS_LIVE = entities.c.deleted_at.is_(None)
 FORM_DEPTH = 4
 IS_FORM = (entities.c.kind == "physical_dataset") & (func.cardinality(entities.c.path) == FORM_DEPTH)
 NAME_SCOPE = func.coalesce(entities.c.fabric_id, entities.c.parent_id)
+
+
+def is_still_live(entity: FromClause = entities) -> ColumnElement[bool]:
+    """For a row that is found by its id.
+
+    Given IS_LIVE, a planner with no statistics yet would go through the index of all live names instead.
+    """
+    return func.num_nulls(entity.c.deleted_at) == literal_column("1")
+
 
 Index("entities_name", entities.c.kind, entities.c.key, NAME_SCOPE, unique=True, postgresql_where=IS_LIVE)
 Index("entities_children", entities.c.parent_id, entities.c.key)

@@ -41,7 +41,8 @@ _CHANGED = """
         SELECT data FROM facts WHERE entity_id = e.id AND aspect = 'hiveMetastore'
         ORDER BY version DESC LIMIT 1
     ) was ON true
-    WHERE e.id = ANY((SELECT $1::uuid[])::uuid[]) AND e.kind IN ('physical_dataset', 'dataset', 'project', 'report')
+    WHERE e.id = ANY((SELECT $1::uuid[])::uuid[])
+        AND e.kind IN ('physical_dataset', 'dataset', 'project', 'report')
 """
 
 

@@ -13,7 +13,7 @@ from hub.access import tokens
 from hub.aspects.builtin.storage import Storage
 from hub.aspects.tables import aspects
 from hub.entities.session import Session, Transaction
-from hub.entities.tables import IS_LIVE, entities
+from hub.entities.tables import entities, is_still_live
 from hub.errors import Conflict, Forbidden
 from hub.metastore.file_work import FileWork
 from hub.metastore.schema import attachments
@@ -27,7 +27,7 @@ TOKEN_WORKS = tokens.still_works(bindparam("token", type_=Uuid))
 _FABRIC_TO_CHANGE = (
     select(aspects.c.document, exists().where(attachments.c.fabric_id == FABRIC))
     .join_from(entities, aspects)
-    .where(entities.c.id == FABRIC, IS_LIVE, aspects.c.name == Storage.aspect_name, TOKEN_WORKS)
+    .where(entities.c.id == FABRIC, is_still_live(), aspects.c.name == Storage.aspect_name, TOKEN_WORKS)
     .with_for_update(of=entities, read=True)
 )
 
