@@ -33,6 +33,9 @@ def test_cells_share_state_through_failures_and_cancels_until_a_restart(worker, 
     assert "return x / 0" in failed["log"]
     assert "cell_languages" not in failed["log"]
     assert run("PYTHON", "\nx = (")["error"].startswith("Line 2: SyntaxError")
+    refused = run("PYTHON", "spark.sql('SELECT absent')")
+    assert refused["error"].startswith("Line 1: AnalysisException")
+    assert refused["log"].startswith("Traceback")
     assert run("PYTHON", "raise SystemExit(3)")["error"] == "Line 1: SystemExit: 3"
 
     def state(errand_id):
@@ -54,19 +57,45 @@ def test_cells_share_state_through_failures_and_cancels_until_a_restart(worker, 
     outcome_of(admin, kernel)
 
 
+def take_kernel(agent):
+    own = {"instance": agent.instance, "leases": list(agent.leases), **agent.place}
+    sort = {"is_for_errands": True, "is_for_kernels": True, "free_slots": 1, "wait_seconds": 0}
+    (given,) = agent.call("claim", **own, **sort)["assignments"]
+    agent.leases.add(given["lease"])
+    return given
+
+
+def ask_next(agent, kernel):
+    return agent.call("ask/kernel/next", lease=kernel["lease"], body={})
+
+
+def test_an_idle_kernel_ends_in_time_or_for_one_that_waits_and_a_lost_one_fails_its_cells(hub):
+    agent = FakeAgent(hub, fabric := Fabric(hub))
+    user = user_with(hub, ("use", fabric.id))
+
+    def idle_kernel(name, seconds):
+        cancel(user, send_cell(user, fabric, "SQL", "SELECT 1", name))
+        kernel = take_kernel(agent)
+        since = "jsonb_build_object('idleSince', extract(epoch FROM now()) - $2::int)"
+        hub.sql(f"UPDATE errands SET answer = {since} WHERE id = $1", kernel["errand"], seconds)
+        return kernel
+
+    forgotten = idle_kernel("one", 31 * 60)
+    assert ask_next(agent, forgotten) == {"must_stop": True}
+    agent.finish(forgotten)
+    older, newer = idle_kernel("one", 200), idle_kernel("two", 100)
+    waiting = send_cell(user, fabric, "SQL", "SELECT 1", "three")
+    waited = "UPDATE errands SET queued_at = now() - interval '11 s' WHERE id = $1"
+    hub.sql(waited, int(kernel_of(user, fabric, "three")))
+    assert [ask_next(agent, one) for one in (newer, older)] == [{}, {"must_stop": True}]
+    agent.finish(take_kernel(agent), "lost")
+    assert "agent was lost" in outcome_of(user, waiting)["error"]
+
+
 def test_a_kernel_is_one_users_keeps_to_their_rights_and_has_its_own_slots(hub):
     agent = FakeAgent(hub, fabric := Fabric(hub))
     user = user_with(hub, ("read", fabric.id), ("use", fabric.id))
-
-    def take():
-        own = {"instance": agent.instance, "leases": list(agent.leases), **agent.place}
-        sort = {"is_for_errands": True, "is_for_kernels": True, "free_slots": 1, "wait_seconds": 0}
-        (given,) = agent.call("claim", **own, **sort)["assignments"]
-        agent.leases.add(given["lease"])
-        return given
-
-    def next_of(kernel):
-        return agent.call("ask/kernel/next", lease=kernel["lease"], body={})
+    take, next_of = partial(take_kernel, agent), partial(ask_next, agent)
 
     first, second = (send_cell(user, fabric, "PYTHON", text) for text in ("1", "2"))
     assert agent.claim(errand=True, wait=0) is None

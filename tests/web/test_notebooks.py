@@ -85,6 +85,7 @@ def test_edits_outlast_a_reload_and_a_conflict(demo, visit):
     expect(button(dialog, "Replace theirs")).to_be_visible()
     expect(dialog.get_by_role("deletion")).to_have_text(["SELECT 2"])
     author.check("notebook-conflict")
+    button(dialog, "Replace theirs").click()  # Not without the tick, so that a double click replaces nothing.
     dialog.get_by_label("Branch").fill("try/both")
     button(dialog, "Commit").click()
     expect(page).to_have_url(f"/notebooks/{project}/sales?ref=try%2Fboth")

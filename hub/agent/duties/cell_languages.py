@@ -2,11 +2,13 @@
 
 import ast
 import linecache
+import logging
 import sys
 import traceback
 from types import ModuleType
 from typing import Any
 
+from pyspark.logger import PySparkLogger
 from pyspark.sql import DataFrame, SparkSession
 
 from hub.agent.duties import query
@@ -33,6 +35,10 @@ class Python:
         self._spark, self._task, self._runs = spark, task, 0
         self._module = ModuleType("__main__")
         vars(self._module).update(spark=spark)
+        # These would print, at great length, what the cell's error says.
+        for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+            PySparkLogger.getLogger(name).disabled = True
+        logging.root.addFilter(lambda record: record.msg != "KeyboardInterrupt while sending command.")
 
     def run(self, text: str) -> dict[str, Any] | None:
         if not self._task.may_run_code:
@@ -42,7 +48,7 @@ class Python:
         prepare_for_sql(self._spark)
         self._runs += 1
         # A name for each run, so that a function from an earlier cell shows its own lines.
-        path = f"<cell {self._runs}>"
+        path = f"<run {self._runs}>"
         linecache.cache[path] = (len(text), None, text.splitlines(True), path)
         main, sys.modules["__main__"] = sys.modules["__main__"], self._module
         try:
@@ -72,7 +78,7 @@ class Python:
 def _failure(error: BaseException, path: str) -> Failed:
     """Prints the traceback from the cell's first frame to the last that is in a cell."""
     frames = traceback.extract_tb(error.__traceback__)
-    own = [place for place, frame in enumerate(frames) if frame.filename.startswith("<cell ")]
+    own = [place for place, frame in enumerate(frames) if frame.filename.startswith("<run ")]
     lines = [frame.lineno for frame in frames if frame.filename == path]
     cause = cause_in(str(error))
     if isinstance(error, SyntaxError) and error.filename == path:

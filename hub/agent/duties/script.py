@@ -9,7 +9,7 @@ from pyspark.sql import SparkSession
 
 from hub.agent.duties.load import save
 from hub.client import Client
-from hub.errors import HubError, RunFailed
+from hub.errors import HubError, from_code
 from hub.runtime.failures import failing_as
 from hub.runtime.job import Failed
 from hub.runtime.scripts import ROWS_SHOWN, WIDEST_SHOWN, prepare_for_sql
@@ -75,7 +75,7 @@ def failing_in_script(what: str) -> Iterator[None]:
         with failing_as(what):
             yield
     except Failed as failure:
-        raise RunFailed(str(failure)) from failure.__cause__
+        raise from_code(failure.code, str(failure)) from failure.__cause__
 
 
 def _say(progress: str) -> None:

@@ -179,7 +179,10 @@ async def run_cell(info: Info, input: RunCellInput, wait_seconds: float = 0) -> 
 
 @field(Query)
 async def kernel(info: Info, fabric: str, project: str, notebook: str) -> Errand | None:
-    """The errand that holds the caller's variables and views for a notebook. Cancel it to start afresh."""
+    """The errand that holds the caller's variables and views for a notebook. Cancel it to start afresh.
+
+    Its answer is null until its Spark has started, and has `idleSince` while it has no cell to run.
+    """
     async with info.context.session.read() as tx:
         found = await kernels.find(tx, fabric, project, notebook)
     return Errand.of(found) if found else None

@@ -41,6 +41,7 @@ async def next_cell(asker: Asker, _: Ready) -> object:
             if cell.is_code and not kernel.may_run_code:
                 await ending.end(tx, cell, RunStatus.FAILED, sending.ONLY_FOR_ADMINS, Forbidden.code)
                 continue
+            await tx.run(update(errands).filter_by(id=kernel.id).values(answer={}))
             begun = {"status": RunStatus.RUNNING, "started_at": func.clock_timestamp()}
             await tx.run(update(errands).filter_by(id=cell.id).values(begun))
             return {"cell": cell.id, "language": cell.work["details"]["language"], "text": cell.work["text"]}

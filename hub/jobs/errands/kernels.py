@@ -63,7 +63,8 @@ async def send_cell(
     kernel = _among(own, fabric, title)
     if kernel and kernel.work["details"]["terms"] == terms:
         kernel_id: int = kernel.id
-        await tx.run(update(errands).filter_by(id=kernel_id).values(answer={}))
+        if idle_since(kernel):
+            await tx.run(update(errands).filter_by(id=kernel_id).values(answer={}))
     else:
         # A Spark is restricted or not from its start, so it must not outlast a change of rights.
         if spent := kernel or _one_too_many(own):

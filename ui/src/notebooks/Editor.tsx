@@ -1,6 +1,6 @@
 import { Play, RotateCcw, Square } from "lucide-react";
 import { type ReactNode, type RefObject, useState } from "react";
-import { useLocation } from "wouter";
+import { Link, useLocation } from "wouter";
 import { useAction } from "@/api/hooks";
 import { isObject } from "@/api/json";
 import { Badge } from "@/parts/Badge";
@@ -8,7 +8,7 @@ import { Button } from "@/parts/Button";
 import { Comments } from "@/parts/Comments";
 import { FormButton } from "@/parts/Dialog";
 import { FabricSelect, type useFabric } from "@/parts/FabricSelect";
-import { address, useParameters } from "@/parts/links";
+import { address, to, useParameters } from "@/parts/links";
 import { Page } from "@/parts/Page";
 import { RefSelect } from "@/parts/RefSelect";
 import { Failure, Notice } from "@/parts/States";
@@ -144,7 +144,15 @@ export function Editor({ user, place, file, fabric, runs, latest, entity, mayWri
           </Notice>
         )}
         <CellList cells={draft.cells} onChange={draft.setCells} runs={runs} onCancel={cancel.mutate} />
-        {entity && <Comments entity={entity} />}
+        {entity && (
+          <>
+            <div className="row spread">
+              <h2>Comments</h2>
+              <Link href={to.entity(entity)}>Owners, tags and history</Link>
+            </div>
+            <Comments entity={entity} />
+          </>
+        )}
       </Page>
     </div>
   );
@@ -153,10 +161,11 @@ export function Editor({ user, place, file, fabric, runs, latest, entity, mayWri
 function KernelState({ runs: { kernel, isBusy, restart } }: { runs: Runs }) {
   if (!kernel) return <span className="muted small">A kernel starts with the first cell that you run</span>;
   const isIdle = !isBusy && isObject(kernel.answer) && !!kernel.answer.idleSince;
+  const started = !kernel.answer ? "Starting Spark" : isIdle ? "Kernel idle" : "Kernel busy";
   return (
     <>
       <Badge tone={isIdle ? "good" : "info"}>
-        {kernel.status === "QUEUED" ? "Waiting for an agent" : isIdle ? "Kernel idle" : "Kernel busy"}
+        {kernel.status === "QUEUED" ? "Waiting for an agent" : started}
       </Badge>
       <FormButton
         title="Restart the kernel?"

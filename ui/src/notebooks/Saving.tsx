@@ -5,7 +5,7 @@ import { graphql } from "@/graphql";
 import { Button } from "@/parts/Button";
 import { Dialog, FormButton } from "@/parts/Dialog";
 import { Diff } from "@/parts/Diff";
-import { Field, Form, type Values } from "@/parts/Form";
+import { Checkbox, Field, Form, type Values } from "@/parts/Form";
 import { useRefs } from "@/parts/RefSelect";
 import { contentOf, type File, NOTEBOOK, outline, type Place } from "./cells";
 import type { Draft } from "./drafts";
@@ -117,6 +117,11 @@ function SaveDialog({ place, draft, onSaved, onClose }: Props & { onClose: () =>
             after={outline(draft.cells)}
           />
         </div>
+        {theirs && (
+          <Checkbox key={theirs.commit} required>
+            Undo what they changed in this notebook
+          </Checkbox>
+        )}
       </Form>
     </Dialog>
   );

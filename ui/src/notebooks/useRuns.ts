@@ -32,7 +32,12 @@ export function useRuns(project: string, notebook: string, fabric: string) {
   const [runs, setRuns] = useState<Record<string, Run | undefined>>({});
   const waiting = useRef<Run[]>([]);
   const current = useRef<{ cell: Cell; id?: string; mustStop?: boolean }>(null);
-  const kernel = useRead(KERNEL, { fabric, project, notebook }, { enabled: !!fabric, every: 5000 });
+  const isBusy = Object.values(runs).some(isOpen);
+  const kernel = useRead(
+    KERNEL,
+    { fabric, project, notebook },
+    { enabled: !!fabric, every: isBusy ? 1500 : 5000 },
+  );
   const show = (cell: Cell, run?: Run) => setRuns((all) => ({ ...all, [cell.id]: run }));
   const drop = (which: (run: Run) => boolean = () => true) => {
     for (const { cell } of waiting.current.filter(which)) show(cell);
@@ -45,6 +50,8 @@ export function useRuns(project: string, notebook: string, fabric: string) {
     const { kind, text } = run.cell;
     const own: NonNullable<typeof current.current> = { cell: run.cell };
     current.current = own;
+    if (!run.fabric)
+      throw new Error("Choose a fabric above. If none is listed, ask an admin for read on one.");
     const { id } = (await request(RUN, { input: { fabric: run.fabric, project, notebook, kind, text } }))
       .runCell;
     own.id = id;
@@ -106,7 +113,7 @@ export function useRuns(project: string, notebook: string, fabric: string) {
 
   return {
     of: (cell: Cell) => runs[cell.id],
-    isBusy: Object.values(runs).some(isOpen),
+    isBusy,
     kernel: found,
     isLost,
     forgetLoss: () => setLost(false),

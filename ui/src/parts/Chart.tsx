@@ -179,7 +179,7 @@ function across(kind: Props["kind"], labels: string[], left: number, width: numb
   for (const { x, row } of points) {
     const text = labels[row] ?? "";
     if (x - (ticks.at(-1)?.x ?? -room) < room) continue;
-    ticks.push({ x, text: text.length > letters ? `${text.slice(0, letters - 1)}…` : text });
+    ticks.push({ x, text: text.length > letters ? `${text.slice(0, letters - 6)}…${text.slice(-5)}` : text });
   }
   return { points, ticks, band };
 }
