@@ -56,6 +56,9 @@ def test_a_newcomer_gets_a_token_a_team_and_a_grant_and_loses_them(app, demo):
     submit(grants, "Revoke", "Revoke")
     assert newcomer.post(sees_shop)["data"] == {"schema": None}
 
+    submit(card(page, "Tokens"), "Revoke", "Revoke")
+    expect(card(page, "Tokens")).to_contain_text("No tokens to show")
+
     submit(page, "Delete", "Delete")
     page.get_by_label("Filter by name").fill(name)
     page.get_by_role("button", name="Deleted").click()
@@ -102,7 +105,7 @@ def test_a_fabric_gives_sparks_files_and_an_edit_keeps_what_it_does_not_show(app
     page = app.open("/admin/fabrics")
     submit(page, "New fabric", "Create", {"Name": name, "Profile": "yarn"})
     uri = card(page, "Metastore URI").locator("pre").inner_text()
-    files = submit(page, "Make the files", "Make the files")
+    files = submit(page, "Make the files", "Make the files", {"A new token for": "admin"})
     expect(card(files, "spark-defaults.conf")).to_contain_text(f"hive.metastore.uris {uri}")
     token = re.search("spark=(.*)</value>", card(files, "core-site.xml").inner_text())[1]
     assert Api(demo, token)("{ viewer { name } }") == {"name": "admin"}

@@ -1,5 +1,6 @@
 """Fabrics."""
 
+import asyncio
 import base64
 from pathlib import PurePosixPath
 
@@ -94,8 +95,10 @@ async def spark_conf(
         return None
     async with info.context.session.read() as tx:
         uri, certificate = await info.context.services.fabrics.way_in(tx, root.entity.id)
-    files = spark_files.files_for(
-        PurePosixPath(folder), spark.settings, uri, certificate, token, os_users, {}
+    if certificate and not os_users:
+        raise Invalid("Spark finds its token by its OS user's name. Give at least one.")
+    files = await asyncio.to_thread(
+        spark_files.files_for, PurePosixPath(folder), spark.settings, uri, certificate, token, os_users, {}
     )
     return [ConfFile(name=name, base64=base64.b64encode(files[name]).decode()) for name in sorted(files)]
 

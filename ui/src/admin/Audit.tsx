@@ -1,3 +1,4 @@
+import { useEffect, useRef } from "react";
 import { Button } from "@/parts/Button";
 import { FactList } from "@/parts/FactList";
 import { Field, Values } from "@/parts/Form";
@@ -18,6 +19,9 @@ function localTime(time: string | null): string {
 export function Audit() {
   const [parameters, change] = useParameters();
   const [actor, entity, action, aspect, since, until] = FILTERS.map((name) => parameters.get(name));
+  const form = useRef<HTMLFormElement>(null);
+  // The fields follow the URL, on Back too, and keep the keyboard's focus.
+  useEffect(() => form.current?.reset(), [parameters]);
   const apply = (values: Values) => {
     const time = (name: string) => values.text(name) && new Date(values.text(name)).toISOString();
     const typed = Object.fromEntries(FILTERS.map((name) => [name, values.text(name)]));
@@ -27,7 +31,7 @@ export function Audit() {
     <Page title="Audit trail" subtitle="Every change leaves a fact: who, with which token, when and what.">
       <Card>
         <form
-          key={parameters.toString()}
+          ref={form}
           className="stack"
           aria-label="Filters"
           onSubmit={(event) => {
@@ -43,7 +47,7 @@ export function Audit() {
               <input name="entity" defaultValue={entity ?? ""} placeholder="schema:shop" />
             </Field>
             <Field label="Action">
-              <select name="action" defaultValue={action ?? ""}>
+              <select key={action} name="action" defaultValue={action ?? ""}>
                 <option value="">Any</option>
                 {ACTIONS.map((each) => (
                   <option key={each} value={each}>
@@ -62,7 +66,10 @@ export function Audit() {
               <input name="until" type="datetime-local" defaultValue={localTime(until ?? null)} />
             </Field>
             <div className="form-actions">
-              <Button onClick={() => change(Object.fromEntries(FILTERS.map((name) => [name, null])))}>
+              <Button
+                type="reset"
+                onClick={() => change(Object.fromEntries(FILTERS.map((name) => [name, null])))}
+              >
                 Clear
               </Button>
               <Button type="submit" look="primary">

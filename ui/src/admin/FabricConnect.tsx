@@ -10,7 +10,6 @@ import { Empty, Notice } from "@/parts/States";
 import { Time } from "@/parts/Time";
 import type { Fabric } from "./Fabrics";
 import { createToken, ExpiryField } from "./Tokens";
-import { useViewer } from "./viewer";
 
 const CONF = graphql(`
   query AdminSparkConf($name: String!, $folder: String!, $osUsers: [String!]!, $token: String! = "TOKEN") {
@@ -37,6 +36,12 @@ export function FabricConnect({ fabric }: { fabric: Fabric }) {
       )}
       <Card title="Metastore URI">
         <Copyable label="the URI" text={uri} />
+        {!attachment && uri.startsWith("thrift://127.") && (
+          <p className="muted">
+            Only the hub's machine reaches this address. For others, start the hub with{" "}
+            <code>weft serve --host 0.0.0.0</code>.
+          </p>
+        )}
       </Card>
       {!attachment && (
         <Card title="Spark as the hub's own OS user">
@@ -102,7 +107,6 @@ async function confOf(fabric: Fabric, values: Values) {
 }
 
 function MakeConf({ fabric }: { fabric: Fabric }) {
-  const viewer = useViewer();
   const [made, setMade] = useState<Awaited<ReturnType<typeof confOf>>>();
   return (
     <>
@@ -125,7 +129,7 @@ function MakeConf({ fabric }: { fabric: Fabric }) {
               label="A new token for"
               hint="The user whose grants Spark gets. Leave it empty to put in a token that you have."
             >
-              <input name="user" autoComplete="off" defaultValue={viewer.isAdmin ? viewer.name : ""} />
+              <input name="user" autoComplete="off" placeholder="A service account, such as etl" />
             </Field>
             <ExpiryField />
           </>

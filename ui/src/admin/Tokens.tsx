@@ -9,6 +9,7 @@ import { Copyable } from "@/parts/Copyable";
 import { Dialog, FormButton } from "@/parts/Dialog";
 import { EntityField } from "@/parts/EntityField";
 import { Checkbox, Field } from "@/parts/Form";
+import { moment } from "@/parts/format";
 import { useParameters } from "@/parts/links";
 import { Card, Page } from "@/parts/Page";
 import { Empty, Loaded, More, Notice } from "@/parts/States";
@@ -149,7 +150,12 @@ function TokenTable({ tokens, withUser }: { tokens: Token[]; withUser?: boolean 
           { head: "Created", cell: (token) => <Time at={token.createdAt} /> },
           {
             head: "Expires",
-            cell: (token) => (token.expiresAt ? <Time at={token.expiresAt} /> : <None>Never</None>),
+            cell: (token) =>
+              token.expiresAt ? (
+                <span className="nowrap">{moment(token.expiresAt)}</span>
+              ) : (
+                <None>Never</None>
+              ),
           },
           {
             head: "Actions",

@@ -1,6 +1,5 @@
 import { ChevronDown, ChevronRight, ScrollText } from "lucide-react";
 import { useState } from "react";
-import { Link } from "wouter";
 import { usePages } from "@/api/hooks";
 import { isObject, prettyJson } from "@/api/json";
 import { graphql } from "@/graphql";
@@ -10,7 +9,6 @@ import { Button } from "./Button";
 import { EntityLink, KindIcon } from "./EntityLink";
 import { phraseOf } from "./factWording";
 import { moment, words } from "./format";
-import { to } from "./links";
 import { Facts } from "./Page";
 import { Empty, Loaded, More } from "./States";
 import { Time } from "./Time";
@@ -72,8 +70,7 @@ function FactRow({ fact }: { fact: FactListQuery["audit"]["nodes"][number] }) {
         onClick={() => setOpen(!isOpen)}
       />
       <div>
-        {actor ? <Link href={to.admin("users", actor.name)}>{actor.name}</Link> : <b>The hub</b>}{" "}
-        {phraseOf(fact.action, data, aspect?.name)}{" "}
+        <b>{actor?.name ?? "The hub"}</b> {phraseOf(fact.action, data, aspect?.name)}{" "}
         {entity.deletedAt || entity.kind === "COMMENT" ? (
           <span title={entity.deletedAt ? "Deleted" : undefined}>
             <KindIcon kind={entity.kind} />{" "}

@@ -88,7 +88,10 @@ function GrantFields({ on, holder }: Props) {
         ))}
       </fieldset>
       {(kind === "SCHEMA" || kind === "DATASET") && (
-        <Field label="Fabric" hint="Limited to one, it only lets them read what all share, such as notes.">
+        <Field
+          label="Fabric"
+          hint="Limited to one, it counts for that fabric's tables. What all fabrics share, such as notes, it only lets them read."
+        >
           <select name="fabric">
             <option value="">All fabrics</option>
             {fabrics.map((name) => (

@@ -117,11 +117,21 @@ export function GrantTable({
             ) : (
               <span className="row">
                 <EntityLink entity={entity} />
-                <span className="muted small">{here ? "inherited" : words(entity.kind).toLowerCase()}</span>
+                <span className="muted small">
+                  {here
+                    ? "inherited"
+                    : entity.kind === "HUB"
+                      ? "everything"
+                      : words(entity.kind).toLowerCase()}
+                </span>
               </span>
             ),
         },
-        { head: "Fabric", cell: ({ fabric }) => fabric?.name ?? <span className="muted">All</span> },
+        {
+          head: "Fabric",
+          cell: ({ fabric, entity }) =>
+            fabric?.name ?? <span className="muted">{entity.kind === "FABRIC" ? "–" : "All"}</span>,
+        },
         {
           head: "Actions",
           as: "actions",

@@ -15,8 +15,8 @@ const PHRASES: Record<string, string | ((data: Data, aspect: string) => string)>
   renamed: (data) => `renamed ${text(data.oldName)}, which is now`,
   deleted: "deleted",
   undeleted: "brought back",
-  aspect_set: (_, aspect) => `set ${aspect} of`,
-  aspect_removed: (_, aspect) => `removed ${aspect} from`,
+  aspect_set: (_, aspect) => `set the ${aspect} aspect of`,
+  aspect_removed: (_, aspect) => `removed the ${aspect} aspect from`,
   granted: (data) => `granted ${text(data.privilege)} to ${holder(data)} on`,
   revoked: (data) => `revoked ${text(data.privilege)} from ${holder(data)} on`,
   member_added: (data) => `added ${text(data.name)} to`,
@@ -70,7 +70,7 @@ const PHRASES: Record<string, string | ((data: Data, aspect: string) => string)>
 
 export const ACTIONS = Object.keys(PHRASES).sort();
 
-export function phraseOf(action: string, data: unknown, aspect = "an aspect"): string {
+export function phraseOf(action: string, data: unknown, aspect = ""): string {
   const phrase = PHRASES[action] ?? `${words(action).toLowerCase()}:`;
   return typeof phrase === "string" ? phrase : phrase(isObject(data) ? data : {}, aspect);
 }
