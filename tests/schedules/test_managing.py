@@ -55,6 +55,13 @@ def test_a_new_trigger_replaces_the_old_one(admin, fabric, job, dataset):
     assert settings == {"cron": "@yearly", "partition": None, "afterDataset": None}
 
 
+def test_a_null_user_is_the_caller(admin, fabric, job, robot):
+    made, changed = (schedule(admin, job, fabric, runAs=user, cron="@yearly") for user in (None, robot))
+    change(admin, changed, runAs=None)
+    for one in (made, changed):
+        assert look(admin, one, "scheduling { runAs { name } }") == {"runAs": {"name": "admin"}}
+
+
 def test_acting_as_a_service_account_takes_use_on_it(admin, fabric, job, robot, owner):
     made, deleted = (schedule(admin, job, fabric, runAs=robot, cron="@yearly") for _ in range(2))
     lifecycle(admin, "delete", deleted)

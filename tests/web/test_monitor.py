@@ -151,11 +151,16 @@ def test_a_schedule_is_made_edited_beside_another_editor_backfilled_and_deleted(
     expect(rows(page, "Runs")).to_contain_text(["2024-04-08", "2024-04-05"])
     app.check("monitor-schedule")
 
+    change = (
+        "mutation($s: String!, $i: UpdateScheduleInput!) { updateSchedule(schedule: $s, input: $i) { id } }"
+    )
+    assert settings()["parameters"] == {"region": "us"}
+    demo.admin(change, s=f"{job}/morning", i={"parameters": {"region": "two\nlines"}})
+    page.reload()
     press(page, "Edit")
     form.get_by_label("After a job").check()
     form.get_by_label("Job to follow").select_option(other)
-    change = 'mutation($s: String!) { updateSchedule(schedule: $s, input: {schema: "sales"}) { id } }'
-    demo.admin(change, s=f"{job}/morning")
+    demo.admin(change, s=f"{job}/morning", i={"schema": "sales"})
     press(form, "Save")
     expect(form.get_by_role("alert")).to_contain_text("Someone changed this schedule")
     submit(page, "Save")
@@ -164,7 +169,7 @@ def test_a_schedule_is_made_edited_beside_another_editor_backfilled_and_deleted(
         "zone": "Europe/Berlin",
         "afterJob": {"name": other.partition("/")[2]},
         "schemaName": "sales",
-        "parameters": {"region": "us"},
+        "parameters": {"region": "two\nlines"},
         "isPaused": True,
     }
     press(page, "Resume")

@@ -52,7 +52,7 @@ function arrange(shape: [name: string, after: string[]][]) {
     edges,
   );
   const lowest = Math.max(0, ...[...places.values()].map(({ y }) => y));
-  return { edges, places, height: Math.min(lowest + SIZE.height + 40, 280) };
+  return { edges, places, height: Math.min(Math.max(lowest + SIZE.height + 40, 120), 280) };
 }
 
 function TaskBox({ data: { task, isChosen, choose } }: NodeProps<TaskNode>) {

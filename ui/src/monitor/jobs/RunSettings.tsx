@@ -61,12 +61,13 @@ export function RunSettings({ job, like }: { job: string; like?: Settings }) {
         {Object.keys({ ...defaults, ...typed }).map((name) => (
           <div key={name}>
             <input type="hidden" name="parameter" value={name} />
+            {/* The field that shows would drop a value's line breaks, even if nobody touched it. */}
+            <input type="hidden" name={`parameter:${name}`} value={typed[name] ?? ""} />
             <Field
               label={`Parameter ${name}`}
               hint={plan && !Object.hasOwn(defaults, name) && "The job has no such parameter there."}
             >
               <input
-                name={`parameter:${name}`}
                 placeholder={defaults[name]}
                 value={typed[name] ?? ""}
                 onChange={(event) => setTyped({ ...typed, [name]: event.target.value })}

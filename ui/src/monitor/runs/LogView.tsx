@@ -44,7 +44,11 @@ export function LogView({ run, log }: { run: Run; log: Log }) {
     if (markedPlace >= 0) pane.current?.scrollTo({ top: markedPlace * ROW - pane.current.clientHeight / 2 });
   }, [markedPlace]);
 
-  const first = Math.max(Math.min(Math.floor(top / ROW), lines.length - rowsInSight) - SPARE_ROWS, 0);
+  // While it follows, the last lines are drawn before the scroll to them is reported.
+  const first = Math.max(
+    Math.min(isFollowing ? lines.length : Math.floor(top / ROW), lines.length - rowsInSight) - SPARE_ROWS,
+    0,
+  );
   const sourceOf = ({ source }: Line) =>
     `${source.runId === run.id ? "" : `#${source.runId} `}${source.task}${source.attempt > 1 ? ` (${source.attempt})` : ""}`;
   const download = () => {

@@ -55,7 +55,7 @@ const COLUMNS: Column<MonitorRunRowsFragment["nodes"][number]>[] = [
     head: "Cause",
     cell: (run) => (
       <>
-        {words(run.cause)} <span className="muted">{run.schedule?.name ?? run.user.name}</span>
+        {words(run.cause)} <span className="muted nowrap">· {run.schedule?.name ?? run.user.name}</span>
       </>
     ),
   },
