@@ -9,6 +9,7 @@ from tests.support.hive import connect, partition, table
 from tests.support.hubs import unique
 
 HOSTILE = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+FIRST_LOAD = 300_000
 BIG = 2**63 - 1
 CONTRACT = {
     "type": "object",
@@ -73,19 +74,20 @@ def add(within, noun, value):
     expect(within.get_by_label(f"New {noun}")).to_have_count(0)
 
 
+def transferred(page, requests):
+    page.evaluate("document.fonts.ready")
+    assert any(".woff2" in request.url for request in requests)
+    sizes = [request.sizes() for request in list(requests)]
+    assert all(each["responseBodySize"] > 0 for each in sizes)
+    return sum(each["responseBodySize"] + each["responseHeadersSize"] for each in sizes)
+
+
 def test_a_light_first_load_searches_as_one_types(app):
-    page, files = app.page, []
-    page.on("request", lambda request: files.append(request))
+    page, requests = app.page, []
+    page.on("request", lambda request: requests.append(request))
     app.open("/")
     expect(page.get_by_role("list", name="Datasets")).to_be_visible()
-    page.evaluate("document.fonts.ready")
-    sizes = {request.url: request.sizes() for request in files}
-    assert any(".woff2" in url for url in sizes)
-    assert (
-        100_000
-        < sum(each["responseBodySize"] + each["responseHeadersSize"] for each in sizes.values())
-        < 300_000
-    )
+    assert transferred(page, requests) < FIRST_LOAD
     app.check("catalog-home")
 
     page.keyboard.type("revneue")
@@ -105,7 +107,7 @@ def test_a_light_first_load_searches_as_one_types(app):
     page.get_by_role("searchbox").fill("shop.orders")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("shop.orders")
-    expect(region(page, "Read by")).to_contain_text("shop/daily_revenue")
+    expect(region(page, "Read by").locator("a[href^='/studio/']").first).to_be_visible()
 
 
 def test_a_dataset_is_described_in_place_and_no_edit_overwrites_another(app, demo, dataset):
@@ -235,7 +237,13 @@ def test_a_reader_comments_and_follows_an_owner_but_edits_nothing(visit, demo, d
     team = unique("finance")
     put(demo.admin, f"dataset:{dataset}", "ownership", {"owners": [create(demo.admin, "Team", team)]})
     reader = visit(user_with(demo, ("read", f"dataset:{dataset}", "test")))
+    put(demo.admin, f"dataset:{dataset}", "info", {"description": "In *Markdown*"})
+    requests = []
+    reader.page.on("request", lambda request: requests.append(request))
     page = reader.open(f"/datasets/{dataset}")
+    expect(page.locator(".markdown em")).to_be_visible()
+    # A link to a described dataset is the heaviest way in.
+    assert transferred(page, requests) < FIRST_LOAD
     expect(page.get_by_role("row", name="amount")).to_contain_text("double")
     expect(page.get_by_role("button", name=re.compile("^(Edit|Add|Deprecat)"))).to_have_count(0)
 

@@ -93,7 +93,6 @@ export function Columns({ subject, dataset, form, drift }: Props) {
               as: "actions",
               cell: ({ name }) => (
                 <>
-                  {mayWrite(subject) && <EditColumn subject={subject} dataset={dataset} name={name} />}
                   <IconLink
                     href={toTab(subject, "comments", { column: name })}
                     label={`Comments on ${name}`}
@@ -104,6 +103,7 @@ export function Columns({ subject, dataset, form, drift }: Props) {
                     label={`Lineage of ${name}`}
                     icon={GitFork}
                   />
+                  {mayWrite(subject) && <EditColumn subject={subject} dataset={dataset} name={name} />}
                 </>
               ),
             },

@@ -46,6 +46,23 @@ export function EditColumn({ subject, dataset, name }: { subject: Subject; datas
   return (
     <>
       <AspectDialog
+        title={`Deprecate the column ${name}`}
+        button={{ small: true, look: "quiet", icon: Archive, label: `Deprecation of ${name}` }}
+        subject={subject}
+        aspect="columnDeprecations"
+        save={(values, version) => {
+          const next = values.checked("lifted") ? null : { column: name, ...deprecationOf(values) };
+          return request(SET_DEPRECATIONS, {
+            id,
+            version,
+            columns: replaced(dataset.columnDeprecations?.columns, deprecation, next),
+          });
+        }}
+      >
+        <DeprecationFields {...deprecation} example="amount, or shop.orders.amount in another dataset" />
+        {deprecation && <Checkbox name="lifted">It is no longer deprecated</Checkbox>}
+      </AspectDialog>
+      <AspectDialog
         title={`Column ${name}`}
         button={{ small: true, look: "quiet", icon: Pencil, label: `Edit ${name}` }}
         above={<TermChips target={`${dataset.name}.${name}`} terms={terms} canEdit />}
@@ -69,23 +86,6 @@ export function EditColumn({ subject, dataset, name }: { subject: Subject; datas
         <Field label="Tags" hint="With commas between. Columns computed from this one show them too.">
           <input name="tags" placeholder="pii" defaultValue={note?.tags.join(", ")} autoComplete="off" />
         </Field>
-      </AspectDialog>
-      <AspectDialog
-        title={`Deprecate the column ${name}`}
-        button={{ small: true, look: "quiet", icon: Archive, label: `Deprecation of ${name}` }}
-        subject={subject}
-        aspect="columnDeprecations"
-        save={(values, version) => {
-          const next = values.checked("lifted") ? null : { column: name, ...deprecationOf(values) };
-          return request(SET_DEPRECATIONS, {
-            id,
-            version,
-            columns: replaced(dataset.columnDeprecations?.columns, deprecation, next),
-          });
-        }}
-      >
-        <DeprecationFields {...deprecation} example="amount, or shop.orders.amount in another dataset" />
-        {deprecation && <Checkbox name="lifted">It is no longer deprecated</Checkbox>}
       </AspectDialog>
     </>
   );

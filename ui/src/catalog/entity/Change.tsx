@@ -7,7 +7,7 @@ import { referenceOf } from "../addresses";
 
 const NAME = graphql(`query CatalogName($id: ID!) { entity(id: $id, includeDeleted: true) { kind name } }`);
 
-const WITH_IDS = ["ownership", "termLinks", "inputs", "deprecation", "posting", "mapping"];
+const WITH_IDS = ["ownership", "termLinks", "inputs", "deprecation", "mapping"];
 const ID = /[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/g;
 const MOST_NAMES = 20;
 

@@ -41,11 +41,9 @@ const SAID: Record<string, string> = {
   columnDeprecations: "deprecated columns",
   termLinks: "terms",
   hiveMetastore: "table",
-  message: "text",
-  posting: "thread",
+  message: "comments",
 };
 const ON_TABLES = ["hiveMetastore", "profile", "mapping"];
-const FOLDED = ["profile", "posting"];
 
 export function History({ subject }: { subject: Subject }) {
   const [parameters, change] = useParameters();
@@ -54,7 +52,7 @@ export function History({ subject }: { subject: Subject }) {
   const names = new Set([
     ...subject.aspects.map(({ name }) => name),
     ...(subject.kind === "DATASET" ? ON_TABLES : []),
-    ...(facts.data?.flatMap((fact) => fact.aspect?.name ?? []) ?? []),
+    ...(facts.data?.filter(isNews).flatMap((fact) => fact.aspect?.name ?? []) ?? []),
     ...(aspect ? [aspect] : []),
   ]);
   const filter = (
@@ -77,7 +75,7 @@ export function History({ subject }: { subject: Subject }) {
         {(all) =>
           all.length ? (
             <ol className="plain-list catalog-history">
-              {all.map((fact) => (
+              {all.filter(isNews).map((fact) => (
                 <Entry key={fact.cursor} subject={subject} fact={fact} />
               ))}
             </ol>
@@ -93,23 +91,32 @@ export function History({ subject }: { subject: Subject }) {
   );
 }
 
+/** A comment makes several facts, of which those about its words say it all. */
+function isNews({ entity, aspect }: Fact): boolean {
+  return entity.kind !== "COMMENT" || aspect?.name === "message";
+}
+
+function sentenceOf({ action, data, aspect, entity }: Fact, isOwn: boolean): string {
+  if (!aspect) return `${phraseOf(action, data)} ${entity.name}`;
+  const [removed, set, changed] =
+    entity.kind === "COMMENT" ? ["deleted", "wrote", "edited"] : ["removed", "set", "changed"];
+  const verb = action === "aspect_removed" ? removed : aspect.version === 1 ? set : changed;
+  if (entity.kind === "COMMENT") return `${verb} a comment`;
+  return `${verb} the ${SAID[aspect.name] ?? aspect.name}${isOwn ? "" : ` of ${entity.name}`}`;
+}
+
 function Entry({ subject, fact }: { subject: Subject; fact: Fact }) {
   const { aspect, entity } = fact;
   const isOwn = entity.id === subject.id;
   const isFirstOfTable = aspect?.name === "hiveMetastore" && aspect.version === 1;
-  const [isOpen, setOpen] = useState(!isFirstOfTable && !FOLDED.includes(aspect?.name ?? ""));
+  const [isOpen, setOpen] = useState(!isFirstOfTable && aspect?.name !== "profile");
   const isRemoval = fact.action === "aspect_removed";
   const current = aspect && versionOf(subject, aspect.name);
-  const target = entity.kind === "COMMENT" ? "a comment" : entity.name;
   return (
     <li className="stack tight">
       <div className="row">
         <span>
-          <strong>{fact.actor?.name ?? "The hub"}</strong>{" "}
-          {aspect
-            ? `${isRemoval ? "removed" : aspect.version === 1 ? "set" : "changed"} the ${SAID[aspect.name] ?? aspect.name}`
-            : phraseOf(fact.action, fact.data)}
-          {(!isOwn || !aspect) && `${aspect ? " of" : ""} ${target}`}
+          <strong>{fact.actor?.name ?? "The hub"}</strong> {sentenceOf(fact, isOwn)}
         </span>
         {fact.fabric && <Badge tone="info">{fact.fabric.name}</Badge>}
         {aspect && <Badge>Version {aspect.version}</Badge>}
