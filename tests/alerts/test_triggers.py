@@ -21,7 +21,8 @@ def test_a_failure_is_mailed_and_posted_with_its_task_error_and_link(hub, admin,
     link = f"{hub.url}/monitor/runs/{run}"
 
     (message,) = mailbox.to("ops@example.com")
-    assert message["Subject"] == f"[Weft] {watched.job} failed on {watched.fabric.name} (run {run})"
+    # A subject of 70 to 77 characters is folded after the colon, and Python's parser keeps that space.
+    assert message["Subject"].lstrip() == f"[Weft] {watched.job} failed on {watched.fabric.name} (run {run})"
     assert (message["From"], message["Bcc"], len(mailbox.envelopes)) == ("weft@example.com", None, 1)
     lines = message.get_content().splitlines()
     assert {"Task: load", f"Run: {link}", *(f"> {line}" for line in error.splitlines())} <= set(lines)
