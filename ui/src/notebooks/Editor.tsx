@@ -148,7 +148,7 @@ export function Editor({ user, place, file, fabric, runs, latest, entity, mayWri
           <>
             <div className="row spread">
               <h2>Comments</h2>
-              <Link href={to.entity(entity)}>Owners, tags and history</Link>
+              <Link href={`${to.entity(entity)}/overview`}>Owners, tags and history</Link>
             </div>
             <Comments entity={entity} />
           </>
