@@ -1,5 +1,6 @@
 """The demo: real git, real Spark and GraphQL against one hub. It only adds what is missing."""
 
+import json
 import shutil
 import tempfile
 import time
@@ -71,6 +72,7 @@ def run_demo(client: Client, report: Report) -> tuple[list[dict[str, Any]], dict
                 run_on_fabric(client, fabric, Job([*seeds, plan]))
     _pin_prod(client, first_commit)
     _schedule(client)
+    _describe(client)
     with _step(report, 5, f"Reading {OUTPUT} on prod, on another new Spark"):
         rows = run_on_fabric(client, "prod", Job(query=f"SELECT * FROM {OUTPUT} ORDER BY 1 LIMIT 20")).rows
     return rows, client.execute(JOINED)
@@ -123,6 +125,19 @@ def _schedule(client: Client) -> None:
         client.execute(
             "mutation($input: CreateScheduleInput!) { createSchedule(input: $input) { id } }", input=wanted
         )
+
+
+def _describe(client: Client) -> None:
+    """Only with aspects that a dataset has never had."""
+    history = """query($id: ID!, $name: String!) {
+        entity(id: $id) { aspectHistory(name: $name, first: 1) { nodes { version } } } }"""
+    put = """mutation($id: ID!, $name: String!, $document: JSON!) {
+        putAspect(entity: $id, name: $name, document: $document) { version } }"""
+    for dataset, aspects in json.loads((bundled("examples") / "shop_catalog.json").read_bytes()).items():
+        for name, document in aspects.items():
+            entity = client.execute(history, id=f"dataset:{dataset}", name=name)["entity"]
+            if entity and not entity["aspectHistory"]["nodes"]:
+                client.execute(put, id=f"dataset:{dataset}", name=name, document=document)
 
 
 def _sample(dataset: str, orders: int) -> Plan:

@@ -28,7 +28,7 @@ _MEDIA_TYPES = {
     ".woff2": "font/woff2",
 }
 # A program that asks for a wrong path under these gets no page.
-_NOT_VIEWS = ("api", "git", "graphql", "healthz", "metrics")
+_NOT_VIEWS = ("api", "assets", "git", "graphql", "healthz", "metrics")
 
 
 def page_routes() -> APIRouter:

@@ -58,7 +58,7 @@ class Visitor:
             ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}),
         ):
             page.emulate_media(color_scheme=theme)
-            expect(page.locator("html")).to_have_attribute("data-theme", theme)
+            expect(page.locator("html")).to_have_attribute("data-scheme", theme)
             if folder := os.environ.get("WEFT_TEST_SHOTS"):
                 page.screenshot(path=Path(folder, f"{name}-{theme}.png"))
             found = page.evaluate(

@@ -11,7 +11,7 @@ function current(): Theme {
 }
 
 function apply() {
-  document.documentElement.dataset.theme = current();
+  document.documentElement.dataset.scheme = current();
   for (const listener of listeners) listener();
 }
 
