@@ -94,7 +94,7 @@ class PulledSchema(Table):
 
 def schema_text(columns: Mapping[str, str]) -> str:
     def key(name: str) -> str:
-        return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name, ensure_ascii=False)
+        return name if name.isascii() and name.isidentifier() else json.dumps(name, ensure_ascii=False)
 
     lines = [f"{key(name)} = {json.dumps(kind, ensure_ascii=False)}\n" for name, kind in columns.items()]
     return "# Written by `weft pull-schemas`.\n[columns]\n" + "".join(lines)

@@ -52,7 +52,7 @@ def outline(workflow: Workflow, files: Files) -> Outline:
 def _outlined(workflow: Workflow, name: str, path: str) -> OutlinedStep:
     step = workflow.steps.get(name)
     if step is None:
-        return OutlinedStep(name, path, why_no_form="its code has a fault")
+        return OutlinedStep(name, path, why_no_form="it does not parse")
     reads = list(dict.fromkeys(reference.name for reference in step.references))
     shown = OutlinedStep(name, step.path, reads, workflow.columns.get(name))
     try:

@@ -1,5 +1,7 @@
 """Changes to the outputs in workflow.toml that keep the rest of it, comments included."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,7 +9,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Table
 
-from hub.errors import Invalid, NotFound, quoted
+from hub.errors import Conflict, Invalid, NotFound, quoted
 from hub.workflows.definition import Definition, parse_toml
 from hub.workflows.job_editing import take_ending, update_table
 
@@ -52,6 +54,8 @@ def with_target(path: str, text: str, target: Target) -> str:
     }
     update_table(table, changes)
     parse_toml(Definition, path, edited := str(document.as_string()))
+    if lost := _comments(text) - _comments(edited):
+        raise Conflict(f"This would drop the comment {quoted(min(lost))}. Change workflow.toml as code.")
     return edited
 
 
@@ -67,6 +71,10 @@ def without_target(text: str, step: str) -> str:
     place = next((at for at, pair in enumerate(zip(text, edited, strict=False)) if len(set(pair)) > 1), None)
     start = len(edited) if place is None else edited.rfind("\n", 0, place) + 1
     return edited[:start] + ending.lstrip("\r\n") + edited[start:]
+
+
+def _comments(text: str) -> Counter[str]:
+    return Counter(filter(None, re.findall(r"""\"(?:\\.|[^"\\\n])*"|'[^'\n]*'|(#.*)""", text)))
 
 
 def _parsed(text: str) -> Any:

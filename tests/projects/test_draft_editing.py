@@ -1,4 +1,6 @@
+import random
 import tomllib
+from contextlib import suppress
 
 import pytest
 
@@ -109,6 +111,27 @@ def test_targets_change_and_the_rest_of_the_file_stays():
     without = both.remove_target("a")[TOML]
     assert without.startswith("# top\n# knobs\n[parameters]")
     assert tomllib.loads(without)["outputs"] == {"b": {"dataset": "x.b"}}
+
+
+def test_a_target_does_not_drop_a_comment():
+    text = '[outputs.a]\ndataset = "x.a"\npartition_by = ["n"] # for pruning\n'
+    with pytest.raises(Conflict, match="for pruning"):
+        Editor("w", {TOML: text.encode(), A: b"SELECT 1"}).put_target(Target("a", "x.a"), "a")
+
+
+def test_whatever_has_a_form_means_the_same_once_it_is_written_again():
+    chance, with_forms = random.Random(1), 0
+    tests = ["a = 1", "a OR b", "NOT a IN (1, 2)", "a BETWEEN b AND c", "(a OR b)", "a <=> b", "a IS NOT NULL"]
+    items = ["*", "a b", "-a", "count(DISTINCT a, b) AS n", "sum(a) FILTER (WHERE b)", "a[0].b", "'x' 'y'", ":p"]
+    for _ in range(150):
+        on, where = (" AND ".join(chance.sample(tests, 2)) for _ in range(2))
+        join = chance.choice(["", f"JOIN c ON {on}", f"RIGHT JOIN x.c d ON {on}", "JOIN c"])
+        ending = chance.choice(["", "GROUP BY 1, a", "GROUP BY ALL", "LIMIT 1", "-- why"])
+        sql = f"SELECT {', '.join(chance.sample(items, 2))} FROM b {join} WHERE {where} {ending}"
+        with suppress(NoForm):
+            assert parse_step("a.sql", sql_of(form(sql))).query == parse_step("a.sql", sql).query, sql
+            with_forms += 1
+    assert with_forms > 20
 
 
 def test_a_draft_is_read_over_a_ref_and_nothing_is_stored(admin, project):

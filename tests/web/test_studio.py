@@ -28,6 +28,13 @@ def code(page):
     return page.get_by_role("textbox", name="Code of")
 
 
+def retype(editor, text):
+    """Filling over coloured text would leave its colour on the line."""
+    editor.press("Control+a")
+    editor.press("Backspace")
+    editor.page.keyboard.insert_text(text)
+
+
 def box(page, name):
     return page.get_by_role("region", name="Graph").get_by_role("button", name=name)
 
@@ -68,10 +75,10 @@ def test_code_and_graph_change_each_other_and_the_draft_is_run_and_committed(app
     expect(page.get_by_label("Value").first).to_have_value("'paid'")
 
     box(page, "Aggregate daily").click()
-    code(page).fill("SELECT order_date,\n  sum(amont) AS revenue -- net\nFROM paid GROUP BY 1")
+    retype(code(page), "SELECT order_date,\n  sum(amont) AS revenue -- net\nFROM paid GROUP BY 1")
     expect(page.get_by_text("Line 2: there is no column 'amont'. Did you mean 'amount'?")).to_be_visible()
     expect(page.get_by_text("a form would lose the comment")).to_be_visible()
-    code(page).fill("SELECT order_date, sum(amount) AS revenue FROM paid GROUP BY order_date")
+    retype(code(page), "SELECT order_date, sum(amount) AS revenue FROM paid GROUP BY order_date")
     show(page, "Impact")
     expect(page.get_by_role("list", name="Impact")).to_contain_text(re.compile(r"Breaks.*orders.*busy"))
     app.check("studio-impact")
@@ -105,7 +112,7 @@ def test_code_and_graph_change_each_other_and_the_draft_is_run_and_committed(app
     assert files[DAILY] == project.files()[DAILY].replace("paid", "large")
     assert PAID not in files
 
-    page.get_by_role("link", name=project.name, exact=True).click()
+    page.get_by_label("Breadcrumbs").get_by_role("link", name=project.name).click()
     press(page, "Merge")
     expect(dialog).to_contain_text("Nothing downstream breaks")
     submit(page, "Merge")
@@ -127,7 +134,7 @@ def test_a_push_shows_up_and_a_conflict_loses_no_edit(visit, demo, project):
         commit(clone, files)
         git(clone, "push")
 
-    code(page).fill(f"-- mine\n{original}")
+    retype(code(page), f"-- mine\n{original}")
     push({f"{W}/steps/latest.sql": "SELECT max(order_date) AS day FROM paid\n"})
     expect(box(page, "Aggregate latest")).to_be_visible()
     expect(code(page)).to_contain_text("-- mine")
@@ -139,8 +146,11 @@ def test_a_push_shows_up_and_a_conflict_loses_no_edit(visit, demo, project):
     submit(page, "Take theirs")
     expect(code(page)).to_contain_text("-- theirs")
     press(page, "Undo")
+    press(page, "Redo")
+    expect(code(page)).to_contain_text("-- theirs")
+    press(page, "Undo")
     press(page, "Compare and resolve")
-    dialog.get_by_label("Your version").fill(f"-- both\n{original}")
+    retype(dialog.get_by_label("Your version"), f"-- both\n{original}")
     submit(page, "Keep yours")
 
     press(page, "Commit…")

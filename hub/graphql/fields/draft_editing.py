@@ -1,6 +1,7 @@
 """A workflow with changes that are not committed: its graph, and the files after an edit."""
 
 from collections.abc import Callable
+from typing import Any
 
 import strawberry
 
@@ -98,7 +99,9 @@ class Draft:
     async def graph(self) -> DraftGraph:
         """Read from the code."""
         found = await draft_editing.graph(self.draft)
-        return DraftGraph(**vars(found) | {"faults": [Fault(**vars(fault)) for fault in found.faults]})
+        # GraphQL would raise an exception that it is given as a value.
+        fields: dict[str, Any] = vars(found) | {"faults": [Fault(**vars(fault)) for fault in found.faults]}
+        return DraftGraph(**fields)
 
     @computed()
     async def impact(self, info: Info) -> Impact:

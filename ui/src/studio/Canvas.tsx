@@ -1,4 +1,4 @@
-import { type Edge, Handle, type Node, type NodeProps, Position, useReactFlow } from "@xyflow/react";
+import { type Edge, Handle, type Node, type NodeProps, Position, useReactFlow, useReactFlowStore } from "@xyflow/react";
 import { CircleAlert } from "lucide-react";
 import { useEffect, useMemo } from "react";
 import { classes } from "@/parts/Button";
@@ -69,28 +69,30 @@ export function Canvas({ outline, changedPaths, selection, onSelect, onConnect }
 
 function Refit({ shape }: { shape: string }) {
   const { fitView } = useReactFlow();
+  const area = useReactFlowStore(({ width, height }) => width * height);
   useEffect(() => {
-    if (shape) fitView(FIT);
-  }, [shape, fitView]);
+    if (shape && area) fitView(FIT);
+  }, [shape, area, fitView]);
   return null;
 }
 
 function Box({ data }: NodeProps<BoxNode>) {
   const { selection, title, look, columns, faults, isChanged, isCurrent } = data;
+  const [name, database] = title.split(".").reverse();
   const listed = columns && columns.length > MOST_COLUMNS ? columns.slice(0, MOST_COLUMNS - 1) : columns;
   return (
     <div className={classes("graph-box studio-box", isCurrent && "current", faults > 0 && "faulty")}>
       {selection.kind !== "source" && <Handle type="target" position={Position.Left} />}
-      <button type="button" aria-pressed={isCurrent} aria-label={`${look.label} ${title}`} title={title}>
+      <button type="button" aria-pressed={isCurrent} title={title}>
         <Emblem look={look} />
         <span className="grow">
-          <span className="studio-box-kind">
-            {look.label}
-            {isChanged && <i title="Changed in your draft" />}
+          <span className="studio-box-kind clip">
+            {database ? `${look.label} in ${database}` : look.label}
           </span>
-          <strong className="clip">{title}</strong>
+          <strong className="clip">{name}</strong>
         </span>
       </button>
+      {isChanged && <span className="studio-box-dot" title="Changed in your draft" />}
       {faults > 0 && (
         <span className="badge bad" title={count(faults, "fault")}>
           <CircleAlert /> {faults}
@@ -98,9 +100,9 @@ function Box({ data }: NodeProps<BoxNode>) {
       )}
       <div className="studio-box-columns">
         {listed ? (
-          [...new Set(listed)].map((name) => <div key={name}>{name}</div>)
+          [...new Set(listed)].map((column) => <div key={column}>{column}</div>)
         ) : (
-          <i>Known when it runs</i>
+          <i>Columns found by Spark</i>
         )}
         {columns && listed !== columns && <i>and {columns.length - MOST_COLUMNS + 1} more</i>}
       </div>

@@ -8,6 +8,7 @@ import { Field } from "@/parts/Form";
 import { to } from "@/parts/links";
 import { Empty } from "@/parts/States";
 import * as edits from "./edits";
+import { withoutBlanks } from "./formValues";
 import { LiveForm } from "./LiveForm";
 import { Emblem, LOOKS, lookOf } from "./looks";
 import { PullSchemas } from "./panels";
@@ -15,7 +16,7 @@ import { StepFields } from "./StepFields";
 import { pathOf, type Selection, useSelect } from "./selection";
 import { TargetFields } from "./TargetFields";
 import type { Draft } from "./useDraft";
-import type { Outline, Target } from "./useOutline";
+import type { Outline } from "./useOutline";
 
 type Props = {
   draft: Draft;
@@ -158,14 +159,6 @@ export function Inspector(props: Props) {
   );
 }
 
-export function withoutBlanks(target: Target): Target {
-  const [partitionBy = [], notNull = [], unique = []] = [
-    target.partitionBy,
-    target.notNull,
-    target.unique,
-  ].map((names) => names.filter(Boolean));
-  return { ...target, partitionBy, notNull, unique };
-}
 
 function AsCode({ reason }: { reason?: string | null }) {
   return (

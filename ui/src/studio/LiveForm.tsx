@@ -1,6 +1,6 @@
 import { type ReactNode, useRef, useState } from "react";
 import { Notice } from "@/parts/States";
-import type { Draft, Edit } from "./useDraft";
+import { type Draft, type Edit, Overtaken } from "./useDraft";
 
 type Props<Value> = {
   draft: Draft;
@@ -44,6 +44,7 @@ export function LiveForm<Value>(props: Props<Value>) {
         setError(undefined);
         onWritten?.(next);
       } catch (failure) {
+        if (failure instanceof Overtaken) queue.next = undefined;
         setError(failure as Error);
       }
     }

@@ -77,7 +77,8 @@ export function Projects() {
                 <Link key={name} href={to.project(name)} className="card studio-tile">
                   <div className="studio-line">
                     <Emblem look={{ ...LOOKS.SELECT, icon: FolderGit2 }} />
-                    <h2 className="clip">{name}</h2>
+                    <h2 className="clip grow">{name}</h2>
+                    <span className="muted small">{commit && <Time at={commit.time} />}</span>
                   </div>
                   <div className="muted clip">
                     {info?.description ||
@@ -90,10 +91,9 @@ export function Projects() {
                     </span>
                     {branches && (
                       <span className="grow">
-                        <GitBranch /> {branches.length}
+                        <GitBranch /> {count(branches.length, "branch", "branches")}
                       </span>
                     )}
-                    {commit && <Time at={commit.time} />}
                   </div>
                 </Link>
               ))}

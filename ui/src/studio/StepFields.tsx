@@ -132,7 +132,7 @@ export function StepFields({ outline, name, form, onChange }: Props) {
         <AddButton onClick={addCondition}>Condition</AddButton>
         <AddButton onClick={() => change({ columns: [...orAll(form.columns), plain("")] })}>Column</AddButton>
         <AddButton onClick={() => change(withMeasure(form, isGrouped))}>Measure</AddButton>
-        <AddButton onClick={() => onChange(withJoin(form, "", columns[0] ?? []))}>Join</AddButton>
+        <AddButton onClick={() => onChange(withJoin(form, "", columns[0] ?? []))}>Input</AddButton>
       </div>
     </div>
   );

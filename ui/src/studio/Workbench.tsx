@@ -1,4 +1,4 @@
-import { Check, GitCommitHorizontal, GitFork, Plus, Undo2, Workflow } from "lucide-react";
+import { Check, GitCommitHorizontal, GitFork, Plus, Redo2, Undo2, Workflow } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { useAction } from "@/api/hooks";
@@ -9,7 +9,7 @@ import { count } from "@/parts/format";
 import { to, useParameters } from "@/parts/links";
 import { Page } from "@/parts/Page";
 import { RefSelect } from "@/parts/RefSelect";
-import { Empty, Failure, Loading, Notice } from "@/parts/States";
+import { Empty, Failure, Loading } from "@/parts/States";
 import { Time } from "@/parts/Time";
 import type { StudioFilesQuery } from "@/schema";
 import { Canvas } from "./Canvas";
@@ -19,12 +19,13 @@ import { ADDED, type Added, AddStep, AddTarget, Connect } from "./dialogs";
 import { putTarget } from "./edits";
 import { Inspector } from "./Inspector";
 import { LOOKS } from "./looks";
+import { Notices } from "./Notices";
 import { Results } from "./Results";
 import { useRun } from "./runs";
-import { firstStep, type Selection, selectionIn, useSelect } from "./selection";
+import { crumbsOf, firstStep, type Selection, selectionIn, useSelect } from "./selection";
 import { type Tip, useDraft } from "./useDraft";
 import { useOutline } from "./useOutline";
-import { type BranchProps, crumbsOf } from "./WorkflowPage";
+import type { BranchProps } from "./WorkflowPage";
 import "./workbench.css";
 
 type Props = BranchProps & {
@@ -91,7 +92,8 @@ export function Workbench(props: Props) {
       )}
       <RefSelect label="Branch" project={project.name} value={branch} onChange={(ref) => change({ ref })} />
       <FabricSelect {...fabrics} />
-      <Button icon={Undo2} label="Undo" disabled={!draft.canUndo} onClick={draft.undo} />
+      <Button look="quiet" icon={Undo2} label="Undo" disabled={!draft.canUndo} onClick={draft.undo} />
+      <Button look="quiet" icon={Redo2} label="Redo" disabled={!draft.canRedo} onClick={draft.redo} />
       <Button
         look="primary"
         icon={GitCommitHorizontal}
@@ -108,31 +110,7 @@ export function Workbench(props: Props) {
     <Page full title={workflow} crumbs={crumbsOf(project.name)} badges={badges} actions={actions}>
       <Failure error={error} retry={retry} />
       <Failure error={retarget.error} />
-      {liveError && <Notice tone="warn">Pushes may not show. {liveError.message}</Notice>}
-      {draft.isUnsaved && (
-        <Notice tone="warn">This browser has no room for your draft. Commit it before you leave.</Notice>
-      )}
-      {!mayWrite && changed.length > 0 && (
-        <Notice>
-          You can try changes here, but to commit them you need <code>write</code> on {project.name}.
-        </Notice>
-      )}
-      {tip.commit && !project.commit && (
-        <Notice tone="warn">{branch} is gone. Your draft is kept: commit it to a new branch.</Notice>
-      )}
-      {conflict && (
-        <Notice
-          tone="warn"
-          action={
-            <Button small onClick={() => setOpened("conflict")}>
-              Compare and resolve
-            </Button>
-          }
-        >
-          {draft.conflicts.map(draft.shortName).join(", ")} changed on {branch} while you were editing. Your
-          version is kept.
-        </Notice>
-      )}
+      <Notices {...{ draft, project, liveError }} onResolve={() => setOpened("conflict")} />
       {!outline || !drawn ? (
         !error && <Loading />
       ) : (
@@ -149,7 +127,9 @@ export function Workbench(props: Props) {
                   </Button>
                 );
               })}
-              <span className="grow" />
+              <span className="grow muted small clip">
+                {drawn.steps.length > 0 && !drawn.targets && "← Add a target to store the rows"}
+              </span>
               {written && head && (
                 <Link
                   className="button small quiet"
@@ -199,7 +179,7 @@ export function Workbench(props: Props) {
           )}
           <Results {...{ draft, outline, preview, tests }} onPreview={source ? showPreview : undefined} />
           {typeof opened === "object" ? (
-            <Connect {...{ draft, outline, ...opened }} onClose={close} />
+            <Connect {...{ draft, outline, isFresh, ...opened }} onClose={close} />
           ) : opened === "commit" ? (
             <Commit
               {...{ draft, project }}

@@ -9,6 +9,7 @@ import { Empty, Failure, Loaded, Loading } from "@/parts/States";
 import type { StudioWorkflowQuery } from "@/schema";
 import { useUserName } from "@/shell/Gate";
 import type { Committed } from "./Commit";
+import { crumbsOf } from "./selection";
 import { keyOf, load } from "./storage";
 import { usePushes } from "./usePushes";
 import { Workbench } from "./Workbench";
@@ -69,12 +70,6 @@ export function WorkflowPage({ project, workflow }: { project: string; workflow:
   );
 }
 
-export function crumbsOf(project: string): [string, string][] {
-  return [
-    ["Studio", "/studio"],
-    [project, to.project(project)],
-  ];
-}
 
 export type BranchProps = {
   project: ProjectState;

@@ -3,13 +3,12 @@ import { Dialog } from "@/parts/Dialog";
 import { Field, Form, type Values } from "@/parts/Form";
 import * as edits from "./edits";
 import { SourceText } from "./formParts";
-import { COUNT, NO_CONDITION, reading, withJoin } from "./formValues";
-import { withoutBlanks } from "./Inspector";
+import { COUNT, NO_CONDITION, reading, withJoin, withoutBlanks } from "./formValues";
 import { LOOKS } from "./looks";
 import { StepFields } from "./StepFields";
 import { type Selection, useSelect } from "./selection";
 import { TargetFields } from "./TargetFields";
-import type { Draft } from "./useDraft";
+import { type Draft, Overtaken } from "./useDraft";
 import { columnsOf, type Outline, type StepForm, type Target } from "./useOutline";
 
 export const ADDED = ["SOURCE", "FILTER", "JOIN", "AGGREGATE", "SQL", "PYTHON", "TARGET"] as const;
@@ -98,18 +97,26 @@ export function AddTarget({ draft, outline, source, onClose }: Common & { source
 }
 
 /** A drag and the keyboard both lead here. */
-export function Connect({ draft, outline, from, to, onClose }: Common & { from: string; to: string }) {
+export function Connect(props: Common & { from: string; to: string; isFresh: boolean }) {
+  const { draft, outline, from, to, isFresh, onClose } = props;
   const step = outline.steps.find(({ name }) => name === to);
   const [source, setSource] = useState(from);
   const [replacing, setReplacing] = useState(step?.reads?.[0] ?? "");
   const [joined, setJoined] = useState<StepForm>();
   const form = step?.form;
+  const text = draft.text(step?.path ?? "");
+  const [joinedText, setJoinedText] = useState(text);
   const connect = async (): Promise<Selection> => {
+    if (joined && text !== joinedText) throw new Overtaken();
     await draft.edit(joined ? edits.putStep(to, joined, false) : edits.connect(to, source, replacing));
     return { kind: "step", name: to };
   };
-  const join = (base: StepForm) =>
-    withJoin(base, source, columnsOf(outline, base.source) ?? [], columnsOf(outline, source) ?? []);
+  const join = (base: StepForm) => {
+    setJoinedText(text);
+    setJoined(
+      withJoin(base, source, columnsOf(outline, base.source) ?? [], columnsOf(outline, source) ?? []),
+    );
+  };
   const others = outline.steps.map(({ name }) => name).filter((name) => name !== to);
   return (
     <EditDialog title={`Connect an input to ${to}`} submit="Connect" act={connect} onClose={onClose}>
@@ -133,7 +140,13 @@ export function Connect({ draft, outline, from, to, onClose }: Common & { from: 
         ))}
         {form ? (
           <label className="check">
-            <input type="radio" name="how" checked={!!joined} onChange={() => setJoined(join(form))} />
+            <input
+              type="radio"
+              name="how"
+              checked={!!joined}
+              disabled={!isFresh}
+              onChange={() => join(form)}
+            />
             Join it
           </label>
         ) : (

@@ -1,5 +1,5 @@
-// What a form holds when a part of it is first opened.
-import type { StepForm } from "./useOutline";
+// What the forms start with, and what they send.
+import type { StepForm, Target } from "./useOutline";
 
 export type Condition = StepForm["conditions"][number];
 export type Column = StepForm["columns"][number];
@@ -41,4 +41,13 @@ export function withJoin(form: StepForm, source: string, own: string[], other: s
       each.summary && each.expression === "*" ? each : { ...each, expression: qualified(each.expression) },
     ),
   };
+}
+
+export function withoutBlanks(target: Target): Target {
+  const [partitionBy = [], notNull = [], unique = []] = [
+    target.partitionBy,
+    target.notNull,
+    target.unique,
+  ].map((names) => names.filter(Boolean));
+  return { ...target, partitionBy, notNull, unique };
 }

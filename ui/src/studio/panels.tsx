@@ -58,9 +58,9 @@ export function Faults({ draft, faults }: { draft: Draft; faults: Outline["fault
           </li>
         ))}
       </ul>
-      <div className="row studio-padded">
+{faults.some(({ message }) => /schemas|no column/.test(message)) && <div className="row studio-padded">
         <PullSchemas draft={draft} />
-      </div>
+      </div>}
     </>
   );
 }

@@ -1,4 +1,4 @@
-import { useParameters } from "@/parts/links";
+import { to, useParameters } from "@/parts/links";
 import type { Draft } from "./useDraft";
 import type { Outline } from "./useOutline";
 
@@ -40,4 +40,11 @@ export function pathOf(draft: Draft, selection: Selection): string | undefined {
   if (selection.kind === "source") return `schemas/${selection.name}.toml`;
   if (selection.kind === "target") return `${draft.folder}workflow.toml`;
   return draft.paths.find((path) => idOf(selectionOfFile(draft, path)) === idOf(selection));
+}
+
+export function crumbsOf(project: string): [string, string][] {
+  return [
+    ["Studio", "/studio"],
+    [project, to.project(project)],
+  ];
 }

@@ -11,6 +11,12 @@ export type Draft = ReturnType<typeof useDraft>;
 
 const MOST_UNDONE = 50;
 
+export class Overtaken extends Error {
+  constructor() {
+    super("The code changed meanwhile, and stays as it is. Make this edit again.");
+  }
+}
+
 function asFiles({ changes }: Stored) {
   return Object.entries(changes).map(([path, { after }]) => ({ path, content: after }));
 }
@@ -20,7 +26,8 @@ export function useDraft(place: Place, tip: Tip, fabric: string) {
   const { project, workflow, storageKey } = place;
   const stored = useStored(storageKey);
   const draft = useMemo(() => fitted(stored, tip), [stored, tip]);
-  const [past, setPast] = useState<{ before: Stored; lastPath?: string }[]>([]);
+  const [past, setPast] = useState<{ before: Stored; run?: string }[]>([]);
+  const [undone, setUndone] = useState<Stored[]>([]);
   const current = () => fitted(load(storageKey), tip);
   const theirs = (path: string) => tip.files.get(path) ?? null;
   const textIn = ({ changes }: Stored, path: string) => (changes[path] ? changes[path].after : theirs(path));
@@ -28,14 +35,24 @@ export function useDraft(place: Place, tip: Tip, fabric: string) {
 
   useEffect(() => save(storageKey, fitted(load(storageKey), tip)), [storageKey, tip]);
 
+  // Undo here must not take back what was typed in another tab.
+  useEffect(() => {
+    const forget = ({ key }: StorageEvent) => {
+      if (key !== storageKey) return;
+      setPast([]);
+      setUndone([]);
+    };
+    addEventListener("storage", forget);
+    return () => removeEventListener("storage", forget);
+  }, [storageKey]);
+
   /** A run of changes with the same `run`, such as typing in one file, is undone as one. */
   const update = (changes: Record<string, Change | null>, run?: string) => {
     const before = current();
     const merged = Object.entries({ ...before.changes, ...changes });
     const kept = merged.flatMap(([path, change]) => (change ? [[path, change] as const] : []));
-    setPast((all) =>
-      run && all.at(-1)?.lastPath === run ? all : [...all.slice(-MOST_UNDONE), { before, lastPath: run }],
-    );
+    setUndone([]);
+    setPast((all) => (run && all.at(-1)?.run === run ? all : [...all.slice(-MOST_UNDONE), { before, run }]));
     save(storageKey, fitted({ base: before.base, changes: Object.fromEntries(kept) }, tip));
   };
 
@@ -53,7 +70,7 @@ export function useDraft(place: Place, tip: Tip, fabric: string) {
     const asked = current();
     const files = await ask({ ...inputOf(asked), fabric: fabric || null });
     if (files.some(({ path }) => textIn(asked, path) !== textIn(current(), path))) {
-      throw new Error("The code changed meanwhile, and stays as it is. Make this edit again.");
+      throw new Overtaken();
     }
     onAnswer?.(files);
     write(files, run);
@@ -72,6 +89,7 @@ export function useDraft(place: Place, tip: Tip, fabric: string) {
     conflicts: conflictsOf(draft.changes, tip),
     isUnsaved: isUnsaved(storageKey),
     canUndo: past.length > 0,
+    canRedo: undone.length > 0,
     text: (path: string) => textIn(draft, path),
     shortName: (path: string) => (path.startsWith(folder) ? path.slice(folder.length) : path),
     theirs,
@@ -88,8 +106,17 @@ export function useDraft(place: Place, tip: Tip, fabric: string) {
     discard: (which: string[]) => update(Object.fromEntries(which.map((path) => [path, null]))),
     undo() {
       const last = past.at(-1);
-      if (last) save(storageKey, last.before);
+      if (!last) return;
+      setUndone([...undone, current()]);
       setPast(past.slice(0, -1));
+      save(storageKey, last.before);
+    },
+    redo() {
+      const next = undone.at(-1);
+      if (!next) return;
+      setPast([...past, { before: current() }]);
+      setUndone(undone.slice(0, -1));
+      save(storageKey, next);
     },
     /** What another tab has changed since stays. */
     forgetCommitted(files: FileChange[]) {
@@ -97,6 +124,7 @@ export function useDraft(place: Place, tip: Tip, fabric: string) {
       for (const { path, content } of files) if (changes[path]?.after === content) delete changes[path];
       save(storageKey, { base, changes });
       setPast([]);
+      setUndone([]);
     },
   };
 }
