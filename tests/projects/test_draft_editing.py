@@ -121,8 +121,25 @@ def test_a_target_does_not_drop_a_comment():
 
 def test_whatever_has_a_form_means_the_same_once_it_is_written_again():
     chance, with_forms = random.Random(1), 0
-    tests = ["a = 1", "a OR b", "NOT a IN (1, 2)", "a BETWEEN b AND c", "(a OR b)", "a <=> b", "a IS NOT NULL"]
-    items = ["*", "a b", "-a", "count(DISTINCT a, b) AS n", "sum(a) FILTER (WHERE b)", "a[0].b", "'x' 'y'", ":p"]
+    tests = [
+        "a = 1",
+        "a OR b",
+        "NOT a IN (1, 2)",
+        "a BETWEEN b AND c",
+        "(a OR b)",
+        "a <=> b",
+        "a IS NOT NULL",
+    ]
+    items = [
+        "*",
+        "a b",
+        "-a",
+        "count(DISTINCT a, b) AS n",
+        "sum(a) FILTER (WHERE b)",
+        "a[0].b",
+        "'x' 'y'",
+        ":p",
+    ]
     for _ in range(150):
         on, where = (" AND ".join(chance.sample(tests, 2)) for _ in range(2))
         join = chance.choice(["", f"JOIN c ON {on}", f"RIGHT JOIN x.c d ON {on}", "JOIN c"])

@@ -106,7 +106,7 @@ function Actions({ project, branch: { name, commit } }: { project: Project; bran
     }
   };
   return (
-    <>
+    <div className="studio-line studio-actions">
       {isMerged ? (
         <span className="muted small">Even with {into}</span>
       ) : (
@@ -119,7 +119,7 @@ function Actions({ project, branch: { name, commit } }: { project: Project; bran
           <p>Fabrics where this project is not pinned run it from then on.</p>
           <Consequences project={project.name} at={commit.id} />
         </FormButton>
-      )}{" "}
+      )}
       <FormButton
         title={`Delete ${name}?`}
         button={{ small: true, look: "quiet", icon: Trash2, label: `Delete ${name}` }}
@@ -131,6 +131,6 @@ function Actions({ project, branch: { name, commit } }: { project: Project; bran
           Commits that no other branch has are lost. It is at <code>{commit.id.slice(0, 12)}</code>.
         </p>
       </FormButton>
-    </>
+    </div>
   );
 }

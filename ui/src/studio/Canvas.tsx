@@ -1,4 +1,12 @@
-import { type Edge, Handle, type Node, type NodeProps, Position, useReactFlow, useReactFlowStore } from "@xyflow/react";
+import {
+  type Edge,
+  Handle,
+  type Node,
+  type NodeProps,
+  Position,
+  useReactFlow,
+  useViewportStore,
+} from "@xyflow/react";
 import { CircleAlert } from "lucide-react";
 import { useEffect, useMemo } from "react";
 import { classes } from "@/parts/Button";
@@ -69,7 +77,7 @@ export function Canvas({ outline, changedPaths, selection, onSelect, onConnect }
 
 function Refit({ shape }: { shape: string }) {
   const { fitView } = useReactFlow();
-  const area = useReactFlowStore(({ width, height }) => width * height);
+  const area = useViewportStore(({ width, height }) => width * height);
   useEffect(() => {
     if (shape && area) fitView(FIT);
   }, [shape, area, fitView]);

@@ -106,7 +106,7 @@ export function Deployments({ project, fabrics }: { project: Project; fabrics: F
 function Actions({ project, fabric, isPinned }: { project: string; fabric: string; isPinned: boolean }) {
   const [ref, setRef] = useState<string | null>(null);
   return (
-    <>
+    <div className="studio-line studio-actions">
       {isPinned && (
         <FormButton
           title={`Roll back on ${fabric}?`}
@@ -117,7 +117,7 @@ function Actions({ project, fabric, isPinned }: { project: string; fabric: strin
         >
           <p>It returns to the pin before this one. If there is none, it follows the default branch.</p>
         </FormButton>
-      )}{" "}
+      )}
       <FormButton
         title={`Deploy to ${fabric}`}
         button={{ small: true, icon: Rocket, children: "Deploy" }}
@@ -128,6 +128,6 @@ function Actions({ project, fabric, isPinned }: { project: string; fabric: strin
         <RefSelect label="What to deploy" project={project} value={ref} onChange={setRef} />
         <Consequences project={project} at={ref} fabric={fabric} />
       </FormButton>
-    </>
+    </div>
   );
 }

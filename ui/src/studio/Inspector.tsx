@@ -159,7 +159,6 @@ export function Inspector(props: Props) {
   );
 }
 
-
 function AsCode({ reason }: { reason?: string | null }) {
   return (
     <p className="muted">

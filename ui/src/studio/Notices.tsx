@@ -8,7 +8,8 @@ type Props = { draft: Draft; project: ProjectState; liveError: Error | null; onR
 /** What stands between the draft and its branch. */
 export function Notices({ draft, project, liveError, onResolve }: Props) {
   const { tip, branch } = draft;
-  return (<>
+  return (
+    <>
       {liveError && <Notice tone="warn">Pushes may not show. {liveError.message}</Notice>}
       {draft.isUnsaved && (
         <Notice tone="warn">This browser has no room for your draft. Commit it before you leave.</Notice>
@@ -34,5 +35,6 @@ export function Notices({ draft, project, liveError, onResolve }: Props) {
           version is kept.
         </Notice>
       )}
-</>);
+    </>
+  );
 }

@@ -1,5 +1,6 @@
 import { words } from "@/parts/format";
-import type { JoinKind, Summary } from "@/schema";
+import type { JoinKind } from "@/schema";
+import { Columns } from "./ColumnFields";
 import { AddButton, Chips, List, Section, SourceText, Text, toggled, useColumns } from "./formParts";
 import {
   asSql,
@@ -7,6 +8,7 @@ import {
   type Column,
   type Condition,
   NO_CONDITION,
+  orAll,
   plain,
   qualifierOf,
   withJoin,
@@ -15,7 +17,6 @@ import type { Outline, StepForm } from "./useOutline";
 
 const OPERATORS = "=,<>,<,<=,>,>=,IN,NOT IN,LIKE,NOT LIKE,BETWEEN,NOT BETWEEN,IS NULL,IS NOT NULL".split(",");
 const JOINS: JoinKind[] = ["INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"];
-const SUMMARIES: Summary[] = ["COUNT", "COUNT_DISTINCT", "SUM", "AVG", "MIN", "MAX"];
 
 type Props = { outline: Outline; name: string; form: StepForm; onChange: (form: StepForm) => void };
 
@@ -138,10 +139,6 @@ export function StepFields({ outline, name, form, onChange }: Props) {
   );
 }
 
-function orAll(columns: Column[]): Column[] {
-  return columns.length ? columns : [plain("*")];
-}
-
 /** The first measure groups by the columns that were chosen, so that the query stays valid. */
 function withMeasure({ columns }: StepForm, isGrouped: boolean): Partial<StepForm> {
   if (isGrouped) return { columns: [...columns, { ...plain(""), summary: "SUM" }] };
@@ -208,78 +205,3 @@ function hintFor(operator: string): string {
   if (operator.endsWith("IN")) return "('a', 'b')";
   return operator.endsWith("BETWEEN") ? "1 AND 9" : "'text', 5 or a column";
 }
-
-type ColumnsProps = {
-  form: StepForm;
-  known: string[];
-  isGrouped: boolean;
-  onChange: (all: Column[]) => void;
-};
-
-function Columns({ form, known, isGrouped, onChange }: ColumnsProps) {
-  const columns = isGrouped ? form.columns : orAll(form.columns);
-  const options = isGrouped ? form.groupBy : ["*", ...known];
-  // A row that is being typed into stays a row, even while it spells a column's name.
-  const isChip = (column: Column) =>
-    !column.summary && !column.name && !typedInto.has(column) && options.includes(column.expression);
-  const toggle = (name: string, isOn: boolean) => {
-    const leaves = (column: Column) =>
-      isChip(column) && (isOn ? [column.expression, name].includes("*") : column.expression === name);
-    onChange([...columns.filter((column) => !leaves(column)), ...(isOn ? [plain(name)] : [])]);
-  };
-  const changeRows = (next: Column[]) => {
-    for (const column of next) if (!columns.includes(column)) typedInto.add(column);
-    onChange(next);
-  };
-  return (
-    <Section title={isGrouped ? "Measures" : "Columns"}>
-      {!isGrouped && (
-        <Chips
-          options={options}
-          chosen={columns.filter(isChip).map((each) => each.expression)}
-          onToggle={toggle}
-        />
-      )}
-      <List items={columns} noun="column" onChange={changeRows}>
-        {(column, set) =>
-          !isChip(column) && (
-            <>
-              {isGrouped && (
-                <select
-                  aria-label="Function"
-                  data-short
-                  value={column.summary ?? ""}
-                  onChange={({ target }) => set({ summary: (target.value || null) as Summary | null })}
-                >
-                  {SUMMARIES.map((summary) => (
-                    <option key={summary} value={summary}>
-                      {words(summary).toLowerCase()}
-                    </option>
-                  ))}
-                  <option value="">as is</option>
-                </select>
-              )}
-              <Text
-                aria-label="Expression"
-                placeholder="Expression"
-                options={known}
-                value={column.expression}
-                onChange={(expression) => set({ expression })}
-              />
-              <span className="muted small">as</span>
-              <Text
-                aria-label="Column's name"
-                placeholder="Name"
-                data-name
-                value={column.name}
-                onChange={(name) => set({ name })}
-              />
-            </>
-          )
-        }
-      </List>
-    </Section>
-  );
-}
-
-const typedInto = new WeakSet<Column>();

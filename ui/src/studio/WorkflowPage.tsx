@@ -70,7 +70,6 @@ export function WorkflowPage({ project, workflow }: { project: string; workflow:
   );
 }
 
-
 export type BranchProps = {
   project: ProjectState;
   workflow: string;

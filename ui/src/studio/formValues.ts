@@ -51,3 +51,7 @@ export function withoutBlanks(target: Target): Target {
   ].map((names) => names.filter(Boolean));
   return { ...target, partitionBy, notNull, unique };
 }
+
+export function orAll(columns: Column[]): Column[] {
+  return columns.length ? columns : [plain("*")];
+}

@@ -58,9 +58,11 @@ export function Faults({ draft, faults }: { draft: Draft; faults: Outline["fault
           </li>
         ))}
       </ul>
-{faults.some(({ message }) => /schemas|no column/.test(message)) && <div className="row studio-padded">
-        <PullSchemas draft={draft} />
-      </div>}
+      {faults.some(({ message }) => /schemas|no column/.test(message)) && (
+        <div className="row studio-padded">
+          <PullSchemas draft={draft} />
+        </div>
+      )}
     </>
   );
 }
