@@ -6,7 +6,10 @@ from tests.support.hubs import unique
 
 
 def run(page, example):
+    editor = page.locator(".graphiql-query-editor")
+    expect(editor).to_contain_text("{")
     page.get_by_role("button", name=example, exact=True).click()
+    expect(editor).to_contain_text(example)
     page.get_by_role("button", name="Run").first.click()
     return page.locator(".result-window")
 
