@@ -140,6 +140,8 @@ async def walk(
 class EdgeDiff(NamedTuple):
     added: list[Edge]
     removed: list[Edge]
+    # As each is before, and after.
+    kept: list[tuple[Edge, Edge]]
 
 
 async def diff(before: Graph, after: Graph, sight: Sight) -> EdgeDiff:
@@ -150,7 +152,11 @@ async def diff(before: Graph, after: Graph, sight: Sight) -> EdgeDiff:
         edges = [edge for edge in await graph.edges_of(maker_ids) if edge.kind in SHOWN_KINDS]
         sides.append({in_order(edge)[:5]: edge for edge in sorted(await sight.shown(edges), key=in_order)})
     old, new = sides
-    found = EdgeDiff([new[key] for key in new if key not in old], [old[key] for key in old if key not in new])
+    found = EdgeDiff(
+        [new[key] for key in new if key not in old],
+        [old[key] for key in old if key not in new],
+        [(old[key], new[key]) for key in new if key in old],
+    )
     if len(found.added) + len(found.removed) > MOST_EDGES:
         raise LimitExceeded(f"Over {MOST_EDGES} edges differ. Compare refs that are closer.")
     return found

@@ -1,5 +1,7 @@
 """Short ways to write workflows and views, and to read their lineage."""
 
+import random
+
 from tests.support.hive import table
 from tests.support.hubs import unique
 from tests.support.repos import commit, git
@@ -19,6 +21,19 @@ def workflow(name, dataset, *steps, more=""):
     for number, text in enumerate(steps, 1):
         files[f"workflows/{name}/steps/s{number}.{'py' if 'def ' in text else 'sql'}"] = text
     return files
+
+
+def tangle(database, size):
+    """A job whose tables are all downstream of `t0`, in layers of 50. Most read two of the layers before."""
+    choose, statements = random.Random(size), []
+    for number in range(1, size):
+        first = (number - 1) // 50 * 50 + 1
+        sources = choose.sample(range(max(first - 100, 1), first), 2) if first > 1 else [0]
+        if first > 1 and number % 5 == 0:
+            sources.append(number - 50)
+        reads = " UNION ALL ".join(f"SELECT id FROM {database}.t{source}" for source in sources)
+        statements.append(f"CREATE TABLE {database}.t{number} AS {reads}")
+    return {"jobs/tangle.toml": '[[tasks]]\nname = "all"\nsql = """\n' + ";\n".join(statements) + '"""\n'}
 
 
 def view(database, name, columns, text):

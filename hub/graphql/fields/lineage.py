@@ -16,8 +16,9 @@ from hub.graphql.declare import Mutation, Query, field, output
 from hub.graphql.lineage_types import LineageEdge, LineageWalk, Shown
 from hub.graphql.nodes import Dataset
 from hub.lineage import aspect as aspect  # Declares it.
-from hub.lineage import outside_jobs, statements, tags, walks
+from hub.lineage import edge_code, outside_jobs, statements, tags, walks
 from hub.lineage.graph import Graph
+from hub.lineage.model import WHOLE, EdgeKind
 from hub.lineage.sight import Sight
 from hub.lineage.store import Direction
 from hub.projects.lineage import graph_at
@@ -34,6 +35,47 @@ class LineageDiff:
     """Only at the second."""
     removed: list[LineageEdge]
     """Only at the first."""
+    changed: list[LineageEdge]
+    """Column edges at both whose expressions differ, in code that the caller may read. At most 10,000."""
+
+
+@output
+class LineageExpression:
+    """A select item or clause, as it is written."""
+
+    line: int
+    """Where it begins in its code's text, from 1."""
+    text: str
+    """Such as sum(amount) AS revenue."""
+
+
+@output
+class LineageCode:
+    """A step, script or view that an edge passes through."""
+
+    path: str | None
+    """From the repository's root. Null for a view."""
+    is_sql: bool
+    """Otherwise it is Python."""
+    text: str
+    """All of it. For a job's task, the SQL that was traced."""
+    expressions: list[LineageExpression]
+    """Those that carry the edge, matched by name. For a TABLE edge, the clauses that read its source."""
+
+    @classmethod
+    def of(cls, code: edge_code.Code) -> "LineageCode":
+        found = [LineageExpression(line=phrase.line, text=phrase.text) for phrase in code.expressions]
+        return cls(path=code.path, is_sql=code.is_sql, text=code.text, expressions=found)
+
+
+@output
+class ExplainedEdge:
+    """An edge, as one maker makes it."""
+
+    edge: LineageEdge
+    """Its `hops` is 0."""
+    code: list[LineageCode]
+    """From source to target. Empty for a report, an outside job, and code that the caller may not read."""
 
 
 @output
@@ -129,6 +171,30 @@ async def lineage(
 
 
 @field(Query)
+async def explain_edge(
+    info: Info,
+    kind: EdgeKind,
+    source: ID,
+    target: ID,
+    source_column: str | None = None,
+    target_column: str | None = None,
+    project: str | None = None,
+    ref: str | None = None,
+) -> list[ExplainedEdge]:
+    """The code and expressions behind an edge that a walk or a diff gave, once for each of its makers."""
+    async with info.context.session.read() as tx:
+        graph, commits = await _graph(info, tx, project, ref)
+        sight = Sight(tx)
+        start, end = [await walks.find_start(graph, sight, one) for one in (source, target)]
+        if not start or not end or kind not in walks.SHOWN_KINDS:
+            return []
+        ends = (start, source_column or WHOLE), (end, target_column or WHOLE)
+        found = await edge_code.between(graph, sight, kind, *ends)
+    edges = LineageEdge.each(Shown(sight, found, commits), ((edge, 0) for edge in found))
+    return [ExplainedEdge(edge=one, code=list(map(LineageCode.of, found[one.edge]))) for one in edges]
+
+
+@field(Query)
 async def tag_lineage(
     info: Info, tag: str, depth: int = walks.DEEPEST, project: str | None = None, ref: str | None = None
 ) -> LineageWalk:
@@ -157,11 +223,12 @@ async def lineage_diff(info: Info, project: str, head: str, base: str | None = N
         (before, old), (after, new) = [await graph_at(projects, tx, entity, ref) for ref in (base, head)]
         sight = Sight(tx)
         found = await walks.diff(before, after, sight)
-    added, removed = (
+        rewritten = (await edge_code.rewritten(before, after, sight, found.kept))[: walks.MOST_EDGES]
+    added, removed, changed = (
         LineageEdge.each(Shown(sight, edges, {entity.id: commit}), ((edge, 0) for edge in edges))
-        for edges, commit in ((found.added, new), (found.removed, old))
+        for edges, commit in ((found.added, new), (found.removed, old), (rewritten, new))
     )
-    return LineageDiff(added=added, removed=removed)
+    return LineageDiff(added=added, removed=removed, changed=changed)
 
 
 @field(Mutation)

@@ -1,27 +1,27 @@
-import { Graph as Layout, layout } from "@dagrejs/dagre";
-import { Background, Controls, type Edge, type Node, ReactFlow, type ReactFlowProps } from "@xyflow/react";
+import {
+  Background,
+  ControlButton,
+  Controls,
+  type Edge,
+  type Node,
+  ReactFlow,
+  type ReactFlowProps,
+} from "@xyflow/react";
+import { Maximize } from "lucide-react";
+import { arrange, type Box } from "./layers";
 import "@xyflow/react/dist/style.css";
 import "./graph.css";
 
-export type Box = { id: string; width: number; height: number };
-
 /** Places boxes from left to right along their edges, and gives each one's top left corner. */
 export function layOut(boxes: Box[], edges: { source: string; target: string }[]) {
-  const graph = new Layout().setGraph({ rankdir: "LR", nodesep: 24, ranksep: 64 });
-  for (const { id, width, height } of boxes) graph.setNode(id, { width, height });
-  for (const { source, target } of edges) graph.setEdge(source, target, {});
-  layout(graph);
-  return new Map(
-    boxes.map(({ id, width, height }) => {
-      const { x, y } = graph.node(id);
-      return [id, { x: x - width / 2, y: y - height / 2 }];
-    }),
-  );
+  return new Map([...arrange(boxes, edges).places].map(([id, { x, y }]) => [id, { x, y }]));
 }
 
-/** It takes its parent's height. A node draws itself in a `.graph-box`. */
-export function Graph<N extends Node, E extends Edge>(props: ReactFlowProps<N, E> & { label: string }) {
-  const { label, children, ...flow } = props;
+/** It takes its parent's height. A node draws itself in a `.graph-box`. `onFit` is for one that draws its own. */
+export function Graph<N extends Node, E extends Edge>(
+  props: ReactFlowProps<N, E> & { label: string; onFit?: () => void },
+) {
+  const { label, onFit, children, ...flow } = props;
   return (
     <section className="graph" aria-label={label}>
       <ReactFlow
@@ -33,7 +33,13 @@ export function Graph<N extends Node, E extends Edge>(props: ReactFlowProps<N, E
         {...flow}
       >
         <Background gap={20} />
-        <Controls showInteractive={false} />
+        <Controls showInteractive={false} showFitView={!onFit}>
+          {onFit && (
+            <ControlButton aria-label="Show all" title="Show all" onClick={onFit}>
+              <Maximize style={{ fill: "none" }} />
+            </ControlButton>
+          )}
+        </Controls>
         {children}
       </ReactFlow>
     </section>
