@@ -30,7 +30,7 @@ def test_graphiql_opens_with_examples_before_sign_in_and_takes_a_pasted_token(vi
 def test_graphiql_uses_the_sign_in_on_websockets_too(app, demo):
     page = app.open("/graphiql")
     expect(page.get_by_text("Signed in as admin.")).to_be_visible()
-    expect(run(page, "Code")).to_contain_text("steps/daily.sql")
+    expect(run(page, "Code")).to_contain_text("workflows/daily_revenue")
     with page.expect_websocket() as opening:
         result = run(page, "Watch")
     for _ in range(30):
