@@ -2,10 +2,10 @@
 
 import fcntl
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+from uuid import uuid4
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -21,6 +21,7 @@ class Settings(BaseSettings):
     public_host: str | None = None
     public_url: str | None = None
     lease_seconds: float = Field(120, ge=2)
+    stop_notice_seconds: float = Field(2, ge=0, le=300)
     url: str | None = None
     token: SecretStr | None = None
 
@@ -94,20 +95,39 @@ class Settings(BaseSettings):
         return [path.resolve() for path in own]
 
 
-@contextmanager
-def announcing(url_file: Path, url: str) -> Iterator[None]:
-    """The file is locked while the hub lives, so that one left by a killed hub is not believed."""
-    with url_file.open("w") as file:
-        fcntl.flock(file, fcntl.LOCK_SH)
-        print(url, file=file, flush=True)
-        yield
+class Announcement:
+    """The file is locked by the hub that it names, so that one left by a killed hub is not believed."""
+
+    def __init__(self, url_file: Path, url: str) -> None:
+        self._url_file, self._url = url_file, url
+        self._file = self._write()
+
+    def fill_in(self) -> None:
+        """If the hub that the file names has ended."""
+        if not announced_url(self._url_file):
+            self._file.close()
+            self._file = self._write()
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _write(self) -> IO[str]:
+        draft = self._url_file.with_name(f".url-{uuid4().hex}")
+        with ExitStack() as on_failure:
+            on_failure.callback(draft.unlink, missing_ok=True)
+            file = on_failure.enter_context(draft.open("w"))
+            fcntl.flock(file, fcntl.LOCK_EX)
+            print(self._url, file=file, flush=True)
+            draft.replace(self._url_file)
+            on_failure.pop_all()
+        return file
 
 
 def announced_url(url_file: Path) -> str:
     """Empty if no hub is running."""
     with suppress(OSError), url_file.open() as file:
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
             return file.read().strip()
     return ""

@@ -38,7 +38,9 @@ class Attempt:
         self._verdict: asyncio.Future[dict[str, Any]] = asyncio.get_running_loop().create_future()
         self._news = asyncio.Event()
 
-    def stop(self, status: Literal["stopped", "lost", "timed_out"], error: str | None = None) -> None:
+    def stop(
+        self, status: Literal["stopped", "lost", "timed_out", "handed_back"], error: str | None = None
+    ) -> None:
         if not self._verdict.done():
             self._verdict.set_result({"status": status, "error": error})
 

@@ -7,6 +7,7 @@ import signal
 import socket
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Literal
 from uuid import UUID, uuid4
 
 from hub.agent import processes
@@ -81,7 +82,10 @@ class Agent:
         for task in claiming:
             task.cancel()
         for attempt in self._attempts.values():
-            attempt.stop("lost", "The agent was stopped while it ran the task.")
+            ending: Literal["handed_back", "lost"] = (
+                "handed_back" if attempt.assignment.work.kind == "speed" else "lost"
+            )
+            attempt.stop(ending, "The agent was stopped while it ran the task.")
         if self._running:
             await asyncio.wait(self._running, timeout=_LAST_REPORT_SECONDS)
         for task in self._running:
@@ -144,7 +148,7 @@ class Agent:
             # A speed layer would keep an orphan for good, out of the next hub's reach and on its old code.
             for attempt in self._attempts.values():
                 if self.is_orphan and attempt.assignment.work.kind == "speed":
-                    attempt.stop("lost", "Its hub was killed, so the next hub starts it anew.")
+                    attempt.stop("handed_back", "Its hub was killed, so the next hub starts it anew.")
             has_expired = processes.now() > self._renewed_at + self._lease_seconds
             if self.is_orphan and (has_expired or not self._attempts):
                 return

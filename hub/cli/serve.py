@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from typing import Annotated
 
 import typer
@@ -14,21 +15,29 @@ def serve(
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="The port for HTTP; 0 takes a free one.")
     ] = 8420,
+    workers: Annotated[int, typer.Option(min=1, max=64, help="How many processes serve calls.")] = 1,
     demo: Annotated[bool, typer.Option("--demo", help="Also load and run the example.")] = False,
     agent: Annotated[
         bool, typer.Option(help="Run the tasks of fabrics that have no agent of their own.")
     ] = True,
+    as_worker: Annotated[bool, typer.Option("--as-worker", hidden=True)] = False,
 ) -> None:
     """Run the hub, until Ctrl-C or SIGTERM."""
+    orders = _bind_to_parent() if as_worker else None
+
     import logging
 
     import uvloop
 
     from hub.server import serve as server
+    from hub.server import worker
     from hub.settings import Settings
 
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     settings = Settings()
+    if orders is not None:
+        uvloop.run(worker.work(settings, worker.Orders.model_validate_json(orders)))
+        return
 
     async def when_ready(url: str, new_link: server.NewLink) -> None:
         async def offer_link() -> None:
@@ -44,7 +53,19 @@ def serve(
             await offer_link()
             progress(f"{outcome}The hub keeps serving until Ctrl-C.")
 
-    uvloop.run(server.serve(settings, host, port, when_ready, has_agent=agent))
+    uvloop.run(server.serve(settings, host, port, when_ready, workers=workers, has_agent=agent))
+
+
+def _bind_to_parent() -> bytes:
+    """A worker's orders. From here on it ends when its parent does, even if its event loop is stuck."""
+
+    def end_with_parent() -> None:
+        os.read(0, 1)
+        os._exit(1)
+
+    orders = sys.stdin.buffer.readline()
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    return orders
 
 
 async def _run_demo() -> bool:

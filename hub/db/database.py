@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import asyncpg
 from sqlalchemy import event
@@ -14,6 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_en
 from hub.db import text
 from hub.db.programs import OLDEST_SUPPORTED
 from hub.db.quick_pool import QuickPool
+from hub.db.watch import Watch
 from hub.errors import Conflict, Invalid, LimitExceeded, Unavailable
 
 _CONNECT_SECONDS = 10
@@ -21,20 +22,47 @@ _READ_SECONDS = 60
 # Every statement here is short and has an index. The planner would scan a small table such as the grants
 # for each row that it checks, and keep that plan as the table grows.
 _PLANNER = {"jit": "off", "enable_seqscan": "off"}
+# A hub whose machine vanishes must not keep its locks from the others for hours.
+_KEEPALIVES = {
+    "tcp_keepalives_idle": "10",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+    "tcp_user_timeout": "60s",
+}
 _READERS = {"statement_timeout": f"{_READ_SECONDS}s"}
 _VARIED = {"plan_cache_mode": "force_custom_plan", "work_mem": "32MB", "max_parallel_workers_per_gather": "0"}
 _FAILURES = (DBAPIError, asyncpg.PostgresError, asyncpg.InterfaceError, ConnectionError)
 
 
+class Share(NamedTuple):
+    """The most connections that one process keeps in each pool."""
+
+    writers: int
+    readers: int
+    quick: int
+    varied: int
+
+    @property
+    def total(self) -> int:
+        return sum(self) + 1  # The watch has its own.
+
+
+SHARE_OF_ONE = Share(10, 10, 10, 4)
+# Four workers and their parent fit the 100 that Postgres allows by default.
+SHARE_OF_SEVERAL = Share(6, 5, 5, 2)
+
+
 class Database:
-    def __init__(self, url: str) -> None:
-        self._url = url
+    def __init__(self, url: str, share: Share = SHARE_OF_ONE, name: str = "weft") -> None:
+        self.url = url
+        self._settings = _PLANNER | _KEEPALIVES | {"application_name": name}
+        self.watch = Watch(self._open)
         # Two pools, so that a transaction may make a read or a note on the side without waiting for itself.
-        self._writers = self._engine({}, pool_size=10)
-        self._readers = self._engine(_READERS, pool_size=10, isolation_level="AUTOCOMMIT")
-        self._quick = QuickPool(lambda: self.connect(**_READERS), size=10)
-        self._varied = QuickPool(lambda: self.connect(**_READERS, **_VARIED), size=4)
-        # Long reads leave most of those connections to short ones.
+        self._writers = self._engine({}, pool_size=share.writers)
+        self._readers = self._engine(_READERS, pool_size=share.readers, isolation_level="AUTOCOMMIT")
+        self._quick = QuickPool(lambda: self.connect(**_READERS), size=share.quick)
+        self._varied = QuickPool(lambda: self.connect(**_READERS, **_VARIED), size=share.varied)
+        # Long reads leave some of those connections to short ones.
         self._long_reads = asyncio.Semaphore(3)
 
     def fetch(self, sql: str, *arguments: Any) -> Awaitable[list[Any]]:
@@ -86,9 +114,14 @@ class Database:
             raise Invalid(f"The database is PostgreSQL {version.major}. Use {OLDEST_SUPPORTED} or newer.")
 
     async def connect(self, **settings: str) -> asyncpg.Connection:
+        if self.watch.is_silent:
+            raise Unavailable("The hub's database does not answer. Try again when it is back.")
+        return await self._open(**settings)
+
+    async def _open(self, **settings: str) -> asyncpg.Connection:
         try:
-            return await asyncpg.connect(
-                self._url, timeout=_CONNECT_SECONDS, server_settings=_PLANNER | settings
+            connection = await asyncpg.connect(
+                self.url, timeout=_CONNECT_SECONDS, server_settings=self._settings | settings
             )
         except ValueError as error:
             # The parser's own message may quote a part of the password. Those about TLS do not.
@@ -104,6 +137,8 @@ class Database:
                 f"The hub cannot connect to its database: {cause}. "
                 "Check that Postgres is running, and that WEFT_DATABASE_URL is right if it is set."
             ) from None
+        self.watch.connections.add(connection)
+        return connection
 
     async def close(self) -> None:
         await self._quick.close()
@@ -163,6 +198,8 @@ def _coded(error: Exception) -> Exception:
     is_lost = getattr(error, "connection_invalidated", False) or isinstance(error, ConnectionError)
     if is_lost or state.startswith(("08", "57P")) or "connection is closed" in str(error):
         return Unavailable("The hub lost its database. Check whether the change was made, then try again.")
+    if state == "25006":
+        return Unavailable("The hub's database is read-only, as a standby is. Tell the hub's operator.")
     if state == "22021":
         return Invalid("A name or other identifying text holds a NUL character. Remove it.")
     if state in ("23505", "40001", "40P01"):

@@ -29,12 +29,15 @@ log = logging.getLogger(__name__)
 
 _SOCKET = ".s.PGSQL.5432"
 _PATIENCE_SECONDS = 300  # Crash recovery can take minutes.
+_SPARE_CONNECTIONS = 25
 _LINUX = sys.platform == "linux"
 
 
 class PrivateCluster:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, connections: int = 0) -> None:
+        """`connections` are the hub's own. Commands such as psql get some on top."""
         self._folder = folder
+        self._most_connections = max(100, connections + _SPARE_CONNECTIONS)
         self._cluster = folder / "cluster"
         self._log_file = folder / "postgres.log"
         self._server: subprocess.Popen[bytes] | None = None
@@ -46,18 +49,19 @@ class PrivateCluster:
             os.close(self._hub_lock)
             raise Conflict(
                 f"Another hub is running on the private database in {folder.parent}. "
-                "Use that hub, stop it, or set WEFT_HOME to another folder."
+                "Use that hub, stop it, or set WEFT_HOME to another folder. Hubs that share a home need "
+                "WEFT_DATABASE_URL; for more cores, use --workers."
             )
         self._cluster.mkdir(mode=0o700, exist_ok=True)
         if self._owner and self._cluster.stat().st_uid == 0:
             os.chown(self._cluster, self._owner.pw_uid, self._owner.pw_gid)
-        self._descriptor = os.open(self._cluster, os.O_RDONLY)
+        self.descriptor = os.open(self._cluster, os.O_RDONLY)
 
     @property
     def url(self) -> str:
-        """Valid in this process only. The short path also fits a socket's limit of 107 bytes."""
+        """Valid only where `descriptor` is open. The short path also fits a socket's limit of 107 bytes."""
         return "postgresql:///postgres?" + urlencode(
-            {"host": self._path_by(self._descriptor), "port": 5432, "user": "weft"}
+            {"host": self._path_by(self.descriptor), "port": 5432, "user": "weft"}
         )
 
     def start(self) -> None:
@@ -76,6 +80,7 @@ class PrivateCluster:
                 *("-D", f"{path}/data", "-k", path, "-p", "5432"),
                 "--listen_addresses=",
                 "--unix_socket_permissions=0700",
+                f"--max_connections={self._most_connections}",
                 "--log_checkpoints=off",
                 # Failed statements hold users' data.
                 "--log_min_error_statement=panic",
@@ -101,7 +106,7 @@ class PrivateCluster:
         if self._server:
             self._server.send_signal(signal.SIGINT)
             self._server.wait()
-        os.close(self._descriptor)
+        os.close(self.descriptor)
         os.close(self._hub_lock)
 
     def _path_by(self, descriptor: int) -> str:

@@ -36,6 +36,8 @@ class Services:
     feed: Feed
     controller: Controller
     appender: Appender
+    # The queries and mutations that WebSockets have in hand, for which a stopping hub waits.
+    over_sockets: set[asyncio.Task[Any]] = field(default_factory=set)
 
 
 @dataclass

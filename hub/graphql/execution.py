@@ -1,12 +1,13 @@
 """What every operation goes through, over HTTP or a WebSocket: limits first, and codes on its errors."""
 
+import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing
 from typing import Any
 
 import strawberry
-from graphql import GraphQLError
+from graphql import GraphQLError, OperationType, get_operation_ast
 from strawberry.extensions import SchemaExtension
 from strawberry.types.execution import PreExecutionError
 
@@ -61,6 +62,7 @@ class HubSchema(strawberry.Schema):
             try:
                 await tokens.require_still_signed_in(context.session)
                 self._check(query, variable_values)
+                _note_in_hand(context, query or "", options.get("operation_name"))
                 source = await results_of(
                     query, variable_values, *rest, context_value=context.renewed(), **options
                 )
@@ -87,6 +89,13 @@ class HubSchema(strawberry.Schema):
         ]
         _give_codes(errors, query)
         return PreExecutionError(data=None, errors=errors)
+
+
+def _note_in_hand(context: Context, query: str, name: str | None) -> None:
+    operation, task = get_operation_ast(limits.parse(query), name), asyncio.current_task()
+    if task and operation and operation.operation is not OperationType.SUBSCRIPTION:
+        context.services.over_sockets.add(task)
+        task.add_done_callback(context.services.over_sockets.discard)
 
 
 def _give_codes(errors: list[GraphQLError], query: Any) -> None:

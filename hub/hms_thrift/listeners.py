@@ -1,21 +1,21 @@
-"""The listening ports, one for each fabric. Each takes both TLS and plain connections."""
+"""Takes clients from the fabrics' ports. Each port takes both TLS and plain connections."""
 
 import asyncio
-import os
+import errno
+import logging
 import socket
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from uuid import UUID
 
 from hub.db.database import Database
-from hub.entities.store import Entity
-from hub.errors import Unavailable
 from hub.hms_thrift.connection import STRANGERS_SECONDS, Connection
-from hub.secrets.certificates import Identity
+from hub.hms_thrift.ports import Ports
 
-_DRAIN_SECONDS = 20
+log = logging.getLogger(__name__)
+
+_PAUSE_SECONDS = 1
 _TLS_HANDSHAKE = b"\x16"
 
 
@@ -28,60 +28,55 @@ class _Port:
 
 
 class ThriftListeners:
-    def __init__(self, database: Database, reserved: Sequence[Path], host: str, identity: Identity) -> None:
+    def __init__(self, database: Database, reserved: Sequence[Path], ports: Ports) -> None:
         self._database = database
         self._reserved = reserved
-        self._host = host
-        self._identity = identity
+        self._identity = ports.identity
         self._ports: dict[UUID, _Port] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        self._is_stopped = False
+        ports.on_change = self._follow
+        for fabric_id, listener in ports.sockets.items():
+            self._follow(fabric_id, listener)
 
-    @property
-    def certificate(self) -> str:
-        return self._identity.authority
+    def stop(self) -> set[asyncio.Task[None]]:
+        """Takes no more clients. It gives the tasks of those whose calls are still in hand."""
+        self._is_stopped = True
+        for fabric_id in list(self._ports):
+            self._follow(fabric_id, None)
+        return self._tasks
 
-    def uri(self, port: int) -> str:
-        host = self._identity.host
-        return f"thrift://[{host}]:{port}" if ":" in host else f"thrift://{host}:{port}"
-
-    async def open(self, fabric: Entity, port: int) -> None:
-        if fabric.id in self._ports:
-            return
-        try:
-            family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
-            opened = _Port(socket.create_server((self._host, port), family=family, backlog=1024))
-        except OSError as error:
-            raise Unavailable(
-                f"The metastore of {fabric} cannot listen on port {port}: {os.strerror(error.errno or 0)}. "
-                f"Stop the program that holds the port; `lsof -i :{port}` names it."
-            ) from None
-        opened.socket.setblocking(False)
-        self._ports[fabric.id] = opened
-        asyncio.get_running_loop().add_reader(opened.socket.fileno(), self._accept, fabric.id, opened)
-
-    def close(self, fabric_id: UUID) -> None:
+    def _follow(self, fabric_id: UUID, listener: socket.socket | None) -> None:
         if port := self._ports.pop(fabric_id, None):
             asyncio.get_running_loop().remove_reader(port.socket.fileno())
-            port.socket.close()
             for task in port.waiting:
                 task.cancel()
             for connection in port.connections:
                 connection.end()
+        if listener and not self._is_stopped:
+            self._ports[fabric_id] = port = _Port(listener)
+            self._listen(fabric_id, port)
 
-    async def drain(self) -> None:
-        """Closes every port, and waits for the calls in hand."""
-        for fabric_id in list(self._ports):
-            self.close(fabric_id)
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_DRAIN_SECONDS)
+    def _listen(self, fabric_id: UUID, port: _Port) -> None:
+        if self._ports.get(fabric_id) is port:
+            asyncio.get_running_loop().add_reader(port.socket.fileno(), self._accept, fabric_id, port)
 
     def _accept(self, fabric_id: UUID, port: _Port) -> None:
-        with suppress(OSError):
+        try:
             client, _ = port.socket.accept()
-            task = asyncio.create_task(self._serve(fabric_id, port, client))
-            for tasks in (self._tasks, port.waiting):
-                tasks.add(task)
-                task.add_done_callback(tasks.discard)
+        except (BlockingIOError, ConnectionError):
+            return  # Another worker took it, or it left.
+        except OSError as error:
+            # The socket stays readable, so without a pause this would take the whole core.
+            asyncio.get_running_loop().remove_reader(port.socket.fileno())
+            asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._listen, fabric_id, port)
+            if error.errno != errno.EINVAL:  # Another process has closed the port, and is about to say so.
+                log.warning("The metastore cannot take a client: %s. See `ulimit -n`.", error.strerror)
+            return
+        task = asyncio.create_task(self._serve(fabric_id, port, client))
+        for tasks in (self._tasks, port.waiting):
+            tasks.add(task)
+            task.add_done_callback(tasks.discard)
 
     async def _serve(self, fabric_id: UUID, port: _Port, client: socket.socket) -> None:
         loop, reader = asyncio.get_running_loop(), asyncio.StreamReader(2**18)

@@ -24,11 +24,12 @@ from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import Unauthenticated
 from hub.jobs.model import TaskStatus
-from hub.jobs.tables import agent_tokens, runs, tasks
+from hub.jobs.tables import agent_tokens, hub_users, runs, tasks
 
 # A waiting claim or a renewal says more often than this that an agent is there.
 _SILENCE = timedelta(seconds=10)
 _T = agent_tokens.c
+_HUB_USERS = select(func.array_agg(hub_users.c.name)).scalar_subquery().label("hub_users")
 
 IS_CONNECTED = func.coalesce(_T.seen_at > func.now() - _SILENCE, False)
 
@@ -39,6 +40,7 @@ class Agent:
     # Both are None for a built-in agent, which serves the fabrics that have no other.
     id: UUID | None
     fabric_id: UUID | None
+    hub_users: Collection[str]
 
 
 async def register(tx: Transaction, fabric_name: str, name: str) -> tuple[Entity, str]:
@@ -61,16 +63,24 @@ async def built_in_token(database: Database) -> str:
 
 
 async def sign_in(tx: Transaction, secret: str | None) -> Agent:
-    statement = select(agent_tokens, entities.c.parent_id).outerjoin(entities, entities.c.id == _T.agent_id)
+    statement = select(agent_tokens, entities.c.parent_id, _HUB_USERS).outerjoin(
+        entities, entities.c.id == _T.agent_id
+    )
     if row := await tx.row(statement.where(_T.digest == digest_of(secret or ""), IS_LIVE)):
-        return Agent(row.digest, row.agent_id, row.parent_id)
+        return Agent(row.digest, row.agent_id, row.parent_id, row.hub_users or ())
     raise Unauthenticated(
         "This is not an agent's token, or it has been replaced. Get one with `weft agent register`."
     )
 
 
+async def note_hubs_user(database: Database) -> None:
+    async with Session(database, THE_HUB).write() as tx:
+        own = insert(hub_users).values(name=f"{os.geteuid()}@{socket.gethostname()}")
+        await tx.run(own.on_conflict_do_nothing())
+
+
 def shares_hubs_user(agent: Agent, host: str, uid: int) -> bool:
-    return agent.id is None or (host, uid) == (socket.gethostname(), os.geteuid())
+    return agent.id is None or f"{uid}@{host}" in agent.hub_users
 
 
 async def is_sharing_hubs_user(tx: Transaction, agent_id: UUID | None) -> bool:

@@ -28,7 +28,13 @@ async def begin(tx: Transaction, run: AnyRow, task: str, **lease: Any) -> AnyRow
 
 
 async def close(
-    tx: Transaction, run: AnyRow, attempt: AnyRow, status: AttemptStatus, error: str | None
+    tx: Transaction,
+    run: AnyRow,
+    attempt: AnyRow,
+    status: AttemptStatus,
+    error: str | None,
+    *,
+    is_handed_back: bool = False,
 ) -> None:
     if status is not AttemptStatus.SUCCEEDED:
         error = task_tokens.masked(error or f"The task ended as {status}, with no error.")[:_LONGEST_ERROR]
@@ -41,6 +47,9 @@ async def close(
     own = update(tasks).filter_by(run_id=run.id, name=attempt.task)
     if status is AttemptStatus.SUCCEEDED or run.ending_as:
         await tx.run(own.values(status=TaskStatus.CANCELLED if error else TaskStatus.SUCCEEDED))
+        return
+    if is_handed_back:  # Nothing failed, so it costs no retry and raises no alert.
+        await tx.run(own.values(status=TaskStatus.READY, ready_at=run.now))
         return
     task = (await compiling.load(tx, run.digest)).task(attempt.task)
     failures = await tx.value(own.values(failures=tasks.c.failures + 1).returning(tasks.c.failures))

@@ -50,37 +50,42 @@ class Controller:
         self.session = Session(database, THE_HUB)
         self._news = asyncio.Event()
         self.is_stopping = False
+        # Passes a nudge on to the hub's other processes.
+        self.tell_others: Callable[[], None] = lambda: None
 
     def nudge(self) -> None:
         """After a commit that may have made work."""
+        self.wake()
+        self.tell_others()
+
+    def wake(self) -> None:
+        """The waiters of this process alone."""
         self._news.set()
         self._news = asyncio.Event()
+
+    def stop_waiting(self) -> None:
+        """Ends the claims and waits, which would hold up a hub that stops."""
+        self.is_stopping = True
+        self.wake()
 
     def next_news(self) -> Callable[[float], Awaitable[bool]]:
         """Waits at most so many seconds for a nudge that comes after this call."""
         return partial(_wait, self._news)
 
     async def keep_going(self) -> None:
-        """Until it is cancelled, which also ends the waiting claims."""
+        """Until it is cancelled."""
         up_since = time.monotonic()
-        try:
-            while True:
-                news = self._news
-                try:
-                    has_been_up = (
-                        time.monotonic() - up_since > min(self.lease, _LONGEST_GRACE).total_seconds()
-                    )
-                    if await self._tend(may_expire=has_been_up):
-                        continue
-                except Unavailable as error:
-                    up_since = time.monotonic()
-                    log.warning("%s", error)
-                    await asyncio.sleep(1)
-                await _wait(news, _POLL_SECONDS)
-        except asyncio.CancelledError:
-            self.is_stopping = True
-            self.nudge()
-            raise
+        while True:
+            news = self._news
+            try:
+                has_been_up = time.monotonic() - up_since > min(self.lease, _LONGEST_GRACE).total_seconds()
+                if await self._tend(may_expire=has_been_up):
+                    continue
+            except Unavailable as error:
+                up_since = time.monotonic()
+                log.warning("%s", error)
+                await asyncio.sleep(1)
+            await _wait(news, _POLL_SECONDS)
 
     async def claim(
         self, secret: str | None, claim: Claim, is_gone: Callable[[], Awaitable[bool]]

@@ -93,6 +93,10 @@ async def finish(tx: Transaction, result: Result) -> None:
         await finish_errand(tx, errand, result)
         return
     run, attempt = await _hold(tx, result.lease)
+    if result.status == "handed_back":
+        await attempt_rows.close(tx, run, attempt, AttemptStatus.STOPPED, result.error, is_handed_back=True)
+        await advancing.settle(tx, run.id)
+        return
     status, error = AttemptStatus(result.status), None if result.status == "succeeded" else result.error
     if status is AttemptStatus.STOPPED and not attempt.must_stop:
         status = AttemptStatus.LOST

@@ -27,6 +27,9 @@ compiled_jobs = Table(
     Column("compiled_at", MOMENT, nullable=False, server_default=func.now()),
 )
 
+# As UID@HOST, each OS user that a hub has run as. Its agents can read the home, whichever hub they ask.
+hub_users = Table("hub_users", metadata, Column("name", Text, primary_key=True))
+
 # A job on a fabric. Whoever lets one of its runs begin holds this row's lock.
 lanes = Table(
     "job_lanes",

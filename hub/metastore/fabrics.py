@@ -5,7 +5,7 @@ import random
 import re
 import tomllib
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 from uuid import UUID
@@ -20,6 +20,7 @@ from hub.aspects.builtin.compute import DEFAULT_CLUSTER, Compute
 from hub.aspects.builtin.spark import Spark
 from hub.aspects.builtin.storage import Storage
 from hub.catalog import entities as catalog
+from hub.db import peers
 from hub.db.metadata import among
 from hub.entities import store
 from hub.entities.kinds import Kind
@@ -37,6 +38,7 @@ from hub.settings import bundled
 # Below the ports that systems hand to outgoing connections, so a restart finds its own free. The choice
 # is random, so that another hub on the machine is unlikely to take a stopped hub's port and its clients.
 _PORTS = range(19083, 29083)
+_WITH_PORTS = select(entities, metastores.c.port).join(metastores).order_by(IS_LIVE)
 
 
 class Listeners(Protocol):
@@ -59,6 +61,7 @@ class Fabrics:
     listeners: Listeners
     warehouses_folder: Path
     reserved: Sequence[Path]
+    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def create(
         self, session: Session, name: str, profile: str, warehouse: str | None, port: int | None
@@ -94,14 +97,25 @@ class Fabrics:
         return Metastore(session, fabric.id, self.reserved)
 
     async def follow(self, session: Session) -> None:
-        """Listens for every live fabric, and for no deleted one."""
-        async with session.read() as tx:
-            rows = await tx.rows(select(entities, metastores.c.port).join(metastores).order_by(IS_LIVE))
-        for row in rows:
-            if row.deleted_at:
-                self.listeners.close(row.id)
-            else:
-                await self.listeners.open(Entity.of(row), row.port)
+        """A port that is taken is an error, unless there is another hub that may hold it."""
+        if (taken := await self.try_to_follow(session)) and not await peers.others(session.database):
+            raise taken[0]
+
+    async def try_to_follow(self, session: Session) -> list[Unavailable]:
+        """Listens for every live fabric, and for no deleted one. It gives an error for each taken port."""
+        taken = []
+        async with self._turn:  # Or an older reading could undo a newer one.
+            async with session.read() as tx:
+                rows = await tx.rows(_WITH_PORTS)
+            for row in rows:
+                if row.deleted_at:
+                    self.listeners.close(row.id)
+                    continue
+                try:
+                    await self.listeners.open(Entity.of(row), row.port)
+                except Unavailable as error:
+                    taken.append(error)
+        return taken
 
     async def addresses(self, tx: Transaction, fabric_ids: Collection[UUID]) -> dict[UUID, str]:
         statement = (

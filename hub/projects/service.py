@@ -20,7 +20,7 @@ from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, entities
-from hub.errors import Forbidden, HubError
+from hub.errors import Forbidden, HubError, Unavailable
 from hub.gitstore import paths as git_paths
 from hub.gitstore import transfer
 from hub.gitstore.repository import BRANCHES, Commit, File, Repository, entry, summarize
@@ -138,6 +138,8 @@ class Projects:
                     pass
             except HubError as error:
                 log.error("The index of %s could not catch up: %s", project, error)
+                if isinstance(error, Unavailable):
+                    self._behind.add(project.id)
 
     @asynccontextmanager
     async def moving_refs(

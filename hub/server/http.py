@@ -19,17 +19,16 @@ from hub.jobs_http.agent_routes import agent_routes
 from hub.jobs_http.export_routes import export_routes
 from hub.jobs_http.run_routes import run_routes
 from hub.openlineage.routes import openlineage_routes
+from hub.server.draining import Drain, Draining
 from hub.streams_http import stream_routes
 from hub.web.pages import page_routes
 from hub.web.sessions import session_routes
 
-_DRAIN_SECONDS = 20
-
 
 class HttpServer(uvicorn.Server):
-    def __init__(self, services: Services, public_url: str | None) -> None:
+    def __init__(self, services: Services, public_url: str | None, drain: Drain) -> None:
         config = uvicorn.Config(
-            _application(services, public_url),
+            Draining(_application(services, public_url), drain),
             lifespan="off",
             ws="websockets-sansio",
             ws_max_size=LARGEST_REQUEST,
@@ -37,7 +36,6 @@ class HttpServer(uvicorn.Server):
             access_log=False,
             server_header=False,
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
         super().__init__(config)
 

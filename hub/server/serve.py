@@ -1,27 +1,39 @@
 """Starts the hub's parts in order, and stops them in reverse."""
 
 import asyncio
-import gc
+import logging
+import resource
 import signal
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import AsyncExitStack, asynccontextmanager, closing
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing
 from functools import partial
 from ipaddress import ip_address
 from typing import Any
 
 from hub.access import admin, browsers, tokens
-from hub.db.database import Database
+from hub.db import peers
+from hub.db.database import SHARE_OF_ONE, SHARE_OF_SEVERAL, Database
 from hub.db.migrate import migrate
 from hub.db.private_cluster import PrivateCluster
 from hub.entities.session import THE_HUB, Session
 from hub.errors import Unauthenticated, Unavailable
 from hub.graphql.context import Services
-from hub.hms_thrift.listeners import ThriftListeners
+from hub.hms_thrift.ports import Ports
+from hub.jobs import agents
 from hub.secrets.certificates import identity_for
 from hub.server import built_in_agent, http, upkeep
+from hub.server.front import Front, serving
+from hub.server.replicas import Replicas, stay_announced
+from hub.server.tasks import in_background, stop_signal
 from hub.server.wiring import wire
-from hub.settings import Settings, announcing
+from hub.server.worker import Orders
+from hub.server.workers import supervising
+from hub.settings import Announcement, Settings
+
+log = logging.getLogger(__name__)
+
+_OPEN_FILES = 65_536
 
 # A one-time link for the admin, given whether only the hub's own OS user may follow it.
 NewLink = Callable[[bool], Awaitable[str | None]]
@@ -33,65 +45,83 @@ async def serve(
     port: int,
     when_ready: Callable[[str, NewLink], Coroutine[Any, Any, None]],
     *,
+    workers: int,
     has_agent: bool,
 ) -> None:
     """Runs until SIGTERM or SIGINT. `when_ready` gets the hub's URL, and runs beside it."""
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-
+    stop = stop_signal()
+    _allow_open_files()
     async with AsyncExitStack() as stack:
         # First, so that a taken port changes nothing. Requests wait in its queue until all is ready.
         listener = stack.enter_context(http.listen(host, port))
-        address = listener.getsockname()[0]
+        url = http.local_url(listener)
         try:
-            services = await _start_services(settings, address, stack)
-            url = http.local_url(listener)
-            stack.enter_context(announcing(settings.url_file, url))
+            services, front = await _start(settings, listener, workers, stack)
+            announcement = stack.enter_context(closing(Announcement(settings.url_file, url)))
         except OSError as error:
             raise Unavailable(
                 f"The hub cannot use {error.filename or settings.home}: {error.strerror}. "
                 "Set WEFT_HOME to a folder that this user may write in."
             ) from None
 
-        public_url = settings.public_url or http.url_of(_public_host(settings, address), listener)
-        await stack.enter_async_context(_in_background(upkeep.send_alerts(services, public_url)))
-        server = http.HttpServer(services, settings.public_url)
-        # A page of entities makes many short-lived objects, and by default sets off many collections.
-        gc.freeze()
-        gc.set_threshold(50_000)
-        serving = asyncio.create_task(server.serve([listener]))
-        agent = (
-            built_in_agent.keep_running(services.database, settings.home, url)
-            if has_agent
-            else asyncio.sleep(0)
-        )
+        await stack.enter_async_context(in_background(upkeep.keep_up(services)))
+        if has_agent:
+            agent = built_in_agent.keep_running(services.database, settings.home, url)
+            await stack.enter_async_context(in_background(agent))
         async with (
-            _in_background(upkeep.keep_up(services)),
-            _in_background(agent),
-            _in_background(when_ready(url, partial(_admins_link, services.database, settings, url))),
+            in_background(stay_announced(announcement)),
+            in_background(when_ready(url, partial(_admins_link, services.database, settings, url))),
         ):
-            await asyncio.wait(
-                [serving, asyncio.create_task(stop.wait())], return_when=asyncio.FIRST_COMPLETED
-            )
-        server.should_exit = True
-        await serving
+            endings: list[asyncio.Future[Any]] = [stop, front.ended]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
+        front.give_notice()
+        announcement.close()
+        if stop.done() and stop.result() == signal.SIGTERM:
+            await asyncio.sleep(settings.stop_notice_seconds)
 
 
-async def _start_services(settings: Settings, address: str, stack: AsyncExitStack) -> Services:
-    database = await _open_database(settings, stack)
+async def _start(
+    settings: Settings, listener: socket.socket, workers: int, stack: AsyncExitStack
+) -> tuple[Services, Front]:
+    address = listener.getsockname()[0]
+    public_host = _public_host(settings, address)
+    database, cluster = await _open_database(settings, workers, stack)
     await migrate(database)
     await admin.set_up(database, settings.admin_token_file)
+    await agents.note_hubs_user(database)
 
-    identity = identity_for(_public_host(settings, address), settings.authority_file)
-    listeners = ThriftListeners(database, settings.own_files, address, identity)
+    ports = Ports(address, identity_for(public_host, settings.authority_file))
     stack.push_async_callback(upkeep.finish, database)
-    stack.push_async_callback(listeners.drain)
-    services = wire(settings, database, listeners)
+    services = wire(settings, database, ports)
+    replicas = Replicas(services, await peers.others(database))
     await upkeep.recover(services, at_start=True)
     await services.fabrics.follow(Session(database, THE_HUB))
-    return services
+
+    public_url = settings.public_url or http.url_of(public_host, listener)
+    await stack.enter_async_context(in_background(upkeep.send_alerts(services, public_url)))
+    started: AbstractAsyncContextManager[Front]
+    if workers == 1:
+        started = serving(settings, services, listener, ports)
+    else:
+        orders = Orders(
+            database_url=database.url,
+            cluster=cluster and cluster.descriptor,
+            public_host=public_host,
+            listener=listener.fileno(),
+        )
+        started = supervising(workers, orders, listener, ports, services.controller)
+    front = await stack.enter_async_context(started)
+    # Before the calls in hand are waited for, so that another hub can take the ports over meanwhile.
+    stack.callback(ports.close_all)
+    await stack.enter_async_context(in_background(upkeep.follow_replicas(replicas)))
+    return services, front
+
+
+def _allow_open_files() -> None:
+    """Each client takes one, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 async def _admins_link(database: Database, settings: Settings, url: str, is_for_own_user: bool) -> str | None:
@@ -107,25 +137,26 @@ def _public_host(settings: Settings, address: str) -> str:
     return settings.public_host or (socket.getfqdn() if ip_address(address).is_unspecified else address)
 
 
-async def _open_database(settings: Settings, stack: AsyncExitStack) -> Database:
+async def _open_database(
+    settings: Settings, workers: int, stack: AsyncExitStack
+) -> tuple[Database, PrivateCluster | None]:
+    share, processes = (SHARE_OF_ONE, 1) if workers == 1 else (SHARE_OF_SEVERAL, workers + 1)
+    connections, cluster = processes * share.total, None
     if settings.database_url:
-        database = Database(settings.database_url.get_secret_value())
+        database = Database(settings.database_url.get_secret_value(), share, peers.new_name())
         await database.check()
     settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not settings.database_url:
-        cluster = stack.enter_context(closing(PrivateCluster(settings.postgres_folder)))
+        cluster = stack.enter_context(closing(PrivateCluster(settings.postgres_folder, connections)))
         await asyncio.to_thread(cluster.start)
-        await stack.enter_async_context(_in_background(cluster.keep_running()))
-        database = Database(cluster.url)
+        await stack.enter_async_context(in_background(cluster.keep_running()))
+        database = Database(cluster.url, share, peers.new_name())
+    await stack.enter_async_context(in_background(database.watch.run()))
     stack.push_async_callback(database.close)
-    return database
-
-
-@asynccontextmanager
-async def _in_background(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
-    task = asyncio.create_task(work)
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
+    if (allowed := int((await database.fetch("SHOW max_connections"))[0][0])) < connections:
+        log.warning(
+            "This hub may open %d connections, and Postgres allows %d. Raise max_connections, or use fewer "
+            "workers.",
+            *(connections, allowed),
+        )
+    return database, cluster

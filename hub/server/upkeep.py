@@ -19,6 +19,7 @@ from hub.metastore import upkeep as metastore
 from hub.metastore.transfer import service as transfer
 from hub.projects import upstream
 from hub.search import usage
+from hub.server.replicas import Replicas
 from hub.streams.layers import clearing, supervising
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ _SCHEDULE_INTERVAL = timedelta(seconds=0.25)
 _USAGE_INTERVAL = timedelta(seconds=5)
 _ALERT_INTERVAL = timedelta(milliseconds=500)
 _TRASH_INTERVAL = timedelta(hours=1)
+_PORT_INTERVAL = timedelta(seconds=0.25)
 
 
 async def recover(services: Services, *, at_start: bool) -> None:
@@ -61,6 +63,21 @@ async def keep_up(services: Services) -> None:
     )
 
 
+async def keep_up_in_worker(services: Services) -> None:
+    """The chores whose state is in a process's own memory. Its parent does the rest."""
+    session = Session(services.database, THE_HUB)
+    await asyncio.gather(
+        _repeat(lambda: services.projects.catch_up(session, everything=False), _RECOVERY_INTERVAL),
+        _repeat(lambda: usage.flush(services.database), _USAGE_INTERVAL),
+    )
+
+
+async def follow_replicas(replicas: Replicas) -> None:
+    await asyncio.gather(
+        _repeat(replicas.follow_fabrics, _PORT_INTERVAL), _repeat(replicas.mend_after_ended, _SYNC_INTERVAL)
+    )
+
+
 async def send_alerts(services: Services, public_url: str) -> None:
     async with aclosing(Courier(services.database, services.secrets, public_url)) as courier:
         await _repeat(courier.dispatch, _ALERT_INTERVAL)
@@ -80,11 +97,14 @@ async def _fire(services: Services, fire: Callable[[Session], Awaitable[bool]]) 
 
 
 async def _repeat(chore: Callable[[], Awaitable[None]], interval: timedelta) -> None:
+    complaint = ""
     while True:
         try:
             await chore()
+            complaint = ""
         except Unavailable as error:
-            log.warning("%s", error)
+            if complaint != (complaint := str(error)):  # Once, however long the database is away.
+                log.warning("%s", error)
         except Exception:
             log.exception("A chore failed.")
         await asyncio.sleep(interval.total_seconds())

@@ -191,9 +191,12 @@ class LogPiece(OfLease):
 
 
 class Result(OfLease):
-    """Sent only when the task's processes have ended. `lost` says that the agent died or had to give up."""
+    """Sent only when the task's processes have ended. `lost` says that the agent died or had to give up.
 
-    status: Literal["succeeded", "failed", "timed_out", "stopped", "lost"]
+    A task that never ends is `handed_back` by an agent that stops, for the next one to go on with.
+    """
+
+    status: Literal["succeeded", "failed", "timed_out", "stopped", "lost", "handed_back"]
     # The root cause, without a stack.
     error: str | None = None
     # These two are an errand's.

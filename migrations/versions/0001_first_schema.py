@@ -207,6 +207,11 @@ CREATE INDEX hive_partitions_key_4
     ON hive_partitions (uuid_send(table_id), (sort_keys[4] COLLATE "C"), (sort_keys[1] COLLATE "C"))
     WHERE sort_keys[4] IS NOT NULL;
 
+CREATE TABLE hub_users (
+    name TEXT NOT NULL,
+    PRIMARY KEY (name)
+);
+
 CREATE TABLE job_lanes (
     job_id UUID NOT NULL,
     fabric_id UUID NOT NULL,

@@ -203,7 +203,13 @@ def test_a_task_needs_rights_and_publishes_only_plain_files_of_its_own(scene, hu
 
 def test_a_failed_speed_layer_comes_back_and_a_cancelled_one_does_not(scene, hub, admin, weft):
     stream, name, on = scene.stream, scene.stream.name, f"--fabric {scene.fabric.name}"
-    scene.agent.finish(scene.speed.assignment, "failed", error="It broke.")
+    # An agent that stops, as the built-in one does with its hub, fails nothing.
+    scene.agent.finish(scene.speed.assignment, "handed_back", error="The agent was stopped.")
+    resumed = scene.agent.claim()
+    run = run_of(admin, resumed["run"])
+    assert (resumed["run"], run["status"], run["error"]) == (scene.speed.assignment["run"], "RUNNING", None)
+    assert [attempt["status"] for attempt in run["tasks"][0]["attempts"]] == ["STOPPED", "RUNNING"]
+    scene.agent.finish(resumed, "failed", error="It broke.")
     assert "It broke." in weft(f"stream status {name} {on}")
     again = scene.agent.claim()
     assert (again["work"]["kind"], run_of(admin, again["run"])["cause"]) == ("speed", "RESTART")

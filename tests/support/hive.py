@@ -29,8 +29,8 @@ class Fabric:
         return (api or self.hub.admin).do("FindTable", fabric=self.name, name=name)
 
 
-def connect(port):
-    transport = TTransport.TBufferedTransport(TSocket.TSocket("127.0.0.1", port), 2**16)
+def connect(port, host="127.0.0.1"):
+    transport = TTransport.TBufferedTransport(TSocket.TSocket(host, port), 2**16)
     transport.open()
     return ThriftHiveMetastore.Client(TBinaryProtocolAccelerated(transport))
 

@@ -96,7 +96,7 @@ class Hub:
     def environment(self):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("WEFT_")}
         own = {"WEFT_HOME": str(self.home), "WEFT_DATABASE_URL": self.database_url or ""}
-        return inherited | own | self.variables
+        return inherited | own | {"WEFT_STOP_NOTICE_SECONDS": "0"} | self.variables
 
     @property
     def log(self):

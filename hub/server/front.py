@@ -1,0 +1,62 @@
+"""HTTP and Thrift, served by this process."""
+
+import asyncio
+import gc
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import NamedTuple, Protocol
+
+from hub.graphql.context import Services
+from hub.hms_thrift.listeners import ThriftListeners
+from hub.hms_thrift.ports import Ports
+from hub.server import http
+from hub.server.draining import Drain
+from hub.settings import Settings
+
+DRAIN_SECONDS = 20
+# For the requests that came while the others were finishing.
+_LAST_SECONDS = 2
+
+
+class Front(Protocol):
+    @property
+    def ended(self) -> asyncio.Future[None]:
+        """Done if it can serve no more."""
+
+    def give_notice(self) -> None:
+        """Turns /healthz to 503. Everything else is still served."""
+
+
+class _OwnFront(NamedTuple):
+    ended: asyncio.Future[None]
+    drain: Drain
+
+    def give_notice(self) -> None:
+        self.drain.has_begun = True
+
+
+@asynccontextmanager
+async def serving(
+    settings: Settings, services: Services, listener: socket.socket, ports: Ports
+) -> AsyncIterator[Front]:
+    """On the way out, the calls in hand finish. HTTP stays open meanwhile, so that /healthz can say why."""
+    drain = Drain()
+    server = http.HttpServer(services, settings.public_url, drain)
+    thrift = ThriftListeners(services.database, settings.own_files, ports)
+    # A page of entities makes many short-lived objects, and by default sets off many collections.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    front = _OwnFront(asyncio.create_task(server.serve([listener])), drain)
+    try:
+        yield front
+    finally:
+        deadline = asyncio.get_running_loop().time() + DRAIN_SECONDS
+        front.give_notice()
+        services.controller.stop_waiting()
+        if in_hand := {task for task in (*thrift.stop(), *drain.in_hand, *services.over_sockets) if task}:
+            await asyncio.wait(in_hand, timeout=DRAIN_SECONDS)
+        left = int(deadline - asyncio.get_running_loop().time())
+        server.config.timeout_graceful_shutdown = max(left, _LAST_SECONDS)
+        server.should_exit = True
+        await front.ended
