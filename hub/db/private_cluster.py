@@ -17,8 +17,8 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -60,9 +60,7 @@ class PrivateCluster:
     @property
     def url(self) -> str:
         """Valid only where `descriptor` is open. The short path also fits a socket's limit of 107 bytes."""
-        return "postgresql:///postgres?" + urlencode(
-            {"host": self._path_by(self.descriptor), "port": 5432, "user": "weft"}
-        )
+        return _url_at(self._path_by(self.descriptor))
 
     def start(self) -> None:
         """Starts the server, first making the cluster or ending what a killed hub left running."""
@@ -169,6 +167,20 @@ class PrivateCluster:
     def _failure(self, what: str) -> Unavailable:
         last_lines = "\n".join(self._log_file.read_text(errors="replace").strip().splitlines()[-5:])
         return Unavailable(f"The private Postgres {what}. {self._log_file} ends with:\n{last_lines}")
+
+
+@contextmanager
+def url_of_running(folder: Path) -> Iterator[str]:
+    """For another process than the hub that runs the cluster."""
+    descriptor = os.open(folder / "cluster", os.O_RDONLY)
+    try:
+        yield _url_at(f"/proc/self/fd/{descriptor}" if _LINUX else str(folder / "cluster"))
+    finally:
+        os.close(descriptor)
+
+
+def _url_at(socket_folder: str) -> str:
+    return "postgresql:///postgres?" + urlencode({"host": socket_folder, "port": 5432, "user": "weft"})
 
 
 def _unprivileged_user() -> pwd.struct_passwd:

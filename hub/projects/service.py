@@ -49,7 +49,6 @@ class Projects:
         self._repositories_folder = repositories_folder
         # Projects whose ref may have moved in a change that Postgres did not commit.
         self._behind: set[UUID] = set()
-        transfer.install_hook(repositories_folder)
 
     async def create(self, session: Session, name: str) -> Entity:
         async with session.write() as tx:

@@ -32,6 +32,7 @@ _OWNERS = f"""
     SELECT DISTINCT CASE kind WHEN '{Kind.PHYSICAL_DATASET}' THEN parent_id ELSE id END AS id
     FROM entities WHERE id = ANY((SELECT $1::uuid[])::uuid[]) AND kind <> '{Kind.HUB}'
 """
+_COMMENTS = f"SELECT id FROM entities WHERE parent_id = ANY($1) AND kind = '{Kind.COMMENT}'"
 _FIELDS = "id, kind, name, parent_id, fabric_id, path, deleted_at"
 _SOURCES = f"""
     SELECT owner.id AS owner_id, source.kind, source.name, source.fabric_id, source.path[2] AS top_id,
@@ -68,6 +69,10 @@ async def follow(tx: Transaction, changes: Sequence[Change]) -> None:
     changed = {change.entity_id for change in changes if change.action in ACTIONS}
     # A table that joins another dataset takes its columns away from the old one.
     changed.update(UUID(c.data["oldParent"]) for c in changes if c.action == "renamed" and c.fabric_id)
+    # The comments on a dataset go with it to another schema, whose grants then decide who finds them.
+    renamed = (c for c in changes if c.action == "renamed" and not c.fabric_id)
+    if moved := [c.entity_id for c in renamed if c.data["parent"] != c.data["oldParent"]]:
+        changed.update(row[0] for row in await tx.fetch(_COMMENTS, moved))
     ids = list(changed)
     if len(ids) > BATCH:
         ids = sorted(row[0] for row in await tx.fetch(_OWNERS, ids))

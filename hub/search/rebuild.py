@@ -17,6 +17,7 @@ _NEXT = f"""
     )
     FROM entities WHERE id > $1 AND kind <> '{Kind.PHYSICAL_DATASET}' ORDER BY id LIMIT $2
 """
+_REMOVE_STRAYS = "DELETE FROM search_entries s WHERE NOT EXISTS (SELECT FROM entities WHERE id = s.id)"
 
 
 async def rebuild(session: Session) -> None:
@@ -26,6 +27,7 @@ async def rebuild(session: Session) -> None:
         async with session.write() as tx:
             changed_at = dict(await tx.fetch(_NEXT, last, entries.BATCH, entries.ACTIONS))
             if not changed_at:
+                await tx.fetch(_REMOVE_STRAYS)
                 return
             await entries.refresh(tx, list(changed_at), changed_at)
         last = max(changed_at)

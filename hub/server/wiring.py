@@ -9,6 +9,7 @@ from hub.db.database import Database
 from hub.entities.kinds import Kind
 from hub.entities.session import DERIVERS, THE_HUB, Session
 from hub.entities.store import Entity
+from hub.gitstore.transfer import install_hook
 from hub.graphql.context import Services
 from hub.jobs.agents import guard as agents_guard
 from hub.jobs.alerts import raising as alerts
@@ -35,6 +36,7 @@ stream_files.FOLLOWERS.append(streams.follow)
 
 def wire(settings: Settings, database: Database, listeners: Listeners) -> Services:
     secrets = Secrets(settings.secret_key_file)
+    install_hook(settings.repositories_folder)
     projects = Projects(settings.repositories_folder, secrets)
     fabrics = Fabrics(listeners, settings.warehouses_folder, settings.own_files)
 

@@ -1,0 +1,89 @@
+"""Verifying a whole repository, and carrying it as one pack. This blocks."""
+
+import fcntl
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from hub.errors import Unavailable
+
+_MOST_ARGUMENTS = 20_000
+# These harm no reader, and are common in histories that come from elsewhere.
+_HARMLESS = (
+    *("badDate", "badDateOverflow", "badEmail", "badName", "badTimezone", "missingEmail", "zeroPaddedDate"),
+    *("missingNameBeforeEmail", "missingSpaceBeforeDate", "missingSpaceBeforeEmail", "zeroPaddedFilemode"),
+)
+_SETTINGS = ("core.fsync=all", "pack.windowMemory=64m", *(f"fsck.{fault}=ignore" for fault in _HARMLESS))
+
+
+def fault_in(folder: Path, tips: Iterable[str], *options: str) -> str | None:
+    """The first thing that `git fsck` holds against it.
+
+    Left to read the refs itself, Git would miss the objects of a push that came while it ran.
+    """
+    wanted = sorted(set(tips))
+    with _not_repacked(folder):
+        for start in range(0, len(wanted), _MOST_ARGUMENTS):
+            some = wanted[start : start + _MOST_ARGUMENTS]
+            if (done := _git(folder, "fsck", "--no-dangling", "--no-progress", *options, *some)).returncode:
+                return _complaint(done)
+    return None
+
+
+def write_pack(folder: Path, tips: Iterable[str], file: IO[bytes]) -> None:
+    """All that the tips reach, wherever the refs are by now, and what else is there: old runs name some."""
+    wanted = "".join(f"{tip}\n" for tip in tips).encode()
+    options = ("--revs", "--keep-unreachable", "--pack-loose-unreachable", "--delta-base-offset", "--stdout")
+    with _not_repacked(folder):
+        done = _git(folder, "pack-objects", "--quiet", *options, given=wanted, output=file)
+    if done.returncode:
+        raise Unavailable(f"Git could not copy {folder}: {_complaint(done)}. Run `weft check`.")
+
+
+def fill(folder: Path, pack: IO[bytes], refs: Mapping[str, str], head: str) -> str | None:
+    """Gives a new repository its content. The answer is what is wrong with that, if anything."""
+    updates = "".join(f"create {ref}\0{target}\0" for ref, target in refs.items()).encode()
+    for arguments, given in (
+        (("index-pack", "--stdin"), pack),
+        (("update-ref", "--no-deref", "-z", "--stdin"), updates),
+        (("symbolic-ref", "--", "HEAD", head), b""),
+    ):
+        if (done := _git(folder, *arguments, given=given)).returncode:
+            return _complaint(done)
+    return fault_in(folder, refs.values(), "--connectivity-only")
+
+
+@contextmanager
+def _not_repacked(folder: Path) -> Iterator[None]:
+    """A repack holds this lock. It could take a file away between its being listed and read."""
+    lock = os.open(folder / "objects", os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+    finally:
+        os.close(lock)
+
+
+def _git(
+    folder: Path, *arguments: str, given: bytes | IO[bytes] = b"", output: IO[bytes] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(
+            ["git", f"--git-dir={folder}", *(word for one in _SETTINGS for word in ("-c", one)), *arguments],
+            input=given if isinstance(given, bytes) else None,
+            stdin=None if isinstance(given, bytes) else given,
+            stdout=output or subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env={"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"},
+        )
+    except FileNotFoundError:
+        raise Unavailable("Git is not installed on this machine. Install it.") from None
+
+
+def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    lines = (done.stderr + (done.stdout or b"")).decode(errors="replace").splitlines()
+    serious = (line for line in lines if not line.startswith(("notice", "warning")))
+    return next(serious, f"it ended with status {done.returncode}")[:300]

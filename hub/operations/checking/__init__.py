@@ -1,0 +1,1 @@
+"""`weft check`: whether facts, current state, derived data and Git agree."""
