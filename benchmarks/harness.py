@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import secrets
 import signal
 import socket
@@ -9,6 +10,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections import Counter
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
@@ -64,6 +66,33 @@ def scratch_hubs(count, *options):
             stack.callback(hub.stop)
             hub.start(*options)
         yield folder, hubs
+
+
+@contextmanager
+def private_hub():
+    """A folder, and a hub that will run its own Postgres. It is not started yet."""
+    print_machine()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="weft-", dir="/tmp") as name:
+        hub = Hub(Path(name, "home"))
+        try:
+            yield Path(name), hub
+        except Exception:
+            print(f"The hub's log ends with:\n{hub.log[-4000:] if hub.process else ''}")
+            raise
+        finally:
+            hub.stop()
+            if (hub.home / "postgres/cluster/data/postmaster.pid").exists():
+                with closing(PrivateCluster(hub.home / "postgres")) as cluster:
+                    cluster.start()  # That ends the one which a killed hub left.
+
+
+def print_ledger(ledger):
+    print_table(["Write", "Acknowledged"], sorted(ledger.acknowledged.items()))
+    errors = Counter()
+    for (writer, message), count in ledger.errors.items():
+        errors[writer, re.sub(r"\S*\d\S*", "…", " ".join(message.split()))[:200]] += count
+    print_table(["Writer", "Error", "Times"], [(*key, count) for key, count in sorted(errors.items())])
 
 
 def medians(*calls, rounds, warm_up=10):

@@ -22,6 +22,9 @@ class Settings(BaseSettings):
     public_url: str | None = None
     lease_seconds: float = Field(120, ge=2)
     stop_notice_seconds: float = Field(2, ge=0, le=300)
+    keep_logs_days: int = Field(30, ge=1, le=36500)
+    keep_runs_days: int = Field(180, ge=1, le=36500)
+    keep_trash_days: int = Field(7, ge=1, le=36500)
     url: str | None = None
     token: SecretStr | None = None
 

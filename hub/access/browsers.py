@@ -10,6 +10,7 @@ from sqlalchemy import delete, func, insert, select
 from hub.access import passwords, throttle, tokens
 from hub.access.tables import sign_in_links as links
 from hub.access.tables import tokens as token_rows
+from hub.db.batches import delete_in_batches
 from hub.db.database import Database
 from hub.entities import store
 from hub.entities.session import THE_HUB, Caller, Session, Transaction
@@ -101,11 +102,11 @@ async def sign_out(session: Session) -> None:
 
 
 async def forget_old(database: Database) -> None:
-    async with Session(database, THE_HUB).write() as tx:
-        await tx.run(delete(links).where(links.c.expires_at < func.now()))
-        await tx.run(delete(token_rows).where(token_rows.c.is_browsers, token_rows.c.expires_at < func.now()))
-    async with Session(database, THE_HUB).write() as tx:
-        await throttle.forget_old(tx)
+    await delete_in_batches(database, links, links.c.expires_at < func.now())
+    await delete_in_batches(
+        database, token_rows, token_rows.c.is_browsers, token_rows.c.expires_at < func.now()
+    )
+    await throttle.forget_old(database)
 
 
 async def _under_token(tx: Transaction, token_id: UUID | None, way: str) -> SignIn:

@@ -11,6 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from hub.access.tables import sign_in_failures as failures
 from hub.access.tokens import digest_of
+from hub.db.batches import delete_in_batches
 from hub.db.database import Database
 from hub.entities.session import THE_HUB, Session, Transaction
 from hub.errors import TooSoon
@@ -45,8 +46,8 @@ async def attempt(database: Database, name: str, address: str) -> AsyncIterator[
             )
 
 
-async def forget_old(tx: Transaction) -> None:
-    await tx.run(delete(failures).where(failures.c.last_at < func.now() - _MEMORY))
+async def forget_old(database: Database) -> None:
+    await delete_in_batches(database, failures, failures.c.last_at < func.now() - _MEMORY)
 
 
 async def _count_one(tx: Transaction, count: _Count) -> None:

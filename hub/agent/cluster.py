@@ -16,6 +16,8 @@ from hub.agent.warded import Warded
 from hub.errors import RunFailed
 from hub.workflows.instructions import Assignment
 
+FOLDER_PREFIX = "weft-cluster-"
+
 
 def key_of(assignment: Assignment) -> tuple[str, int | None]:
     """Tasks with the same key share one start and one stop."""
@@ -34,7 +36,7 @@ class Cluster:
         # Known once it has started.
         self.printed: dict[str, str] | None = None if self.given.start else {}
         self.has_failed = False
-        self.folder = Path(tempfile.mkdtemp(prefix="weft-cluster-"))
+        self.folder = Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX))
         (self.folder / IN_USE).touch()
         environment = {name: value for name, value in os.environ.items() if not name.startswith("WEFT_")}
         environment |= {

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Literal
 from uuid import UUID, uuid4
 
-from hub.agent import processes
+from hub.agent import leftovers, processes
 from hub.agent.attempt import Attempt
 from hub.agent.link import Link
 from hub.agent.pool import Pool
@@ -71,6 +71,7 @@ class Agent:
         self._renewed_at = processes.now()
 
     async def run(self) -> None:
+        await asyncio.to_thread(leftovers.clear)
         log.info("The agent takes up to %d tasks at once from %s.", self._slots.number, self._link.url)
         claiming = [asyncio.create_task(self._claim(sort)) for sort in self._slot_freed]
         renewing, waiting = (

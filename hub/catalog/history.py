@@ -27,6 +27,7 @@ _ABOUT_ACCESS = (
     "granted",
     "revoked",
     "token_created",
+    "access_recovered",
     "token_revoked",
     "signed_in",
     "signed_out",

@@ -1,4 +1,4 @@
-from sqlalchemy import Column, ForeignKey, LargeBinary, Table, Text
+from sqlalchemy import Column, LargeBinary, Table, Text, Uuid
 
 from hub.db.metadata import metadata
 
@@ -6,7 +6,8 @@ from hub.db.metadata import metadata
 secret_values = Table(
     "secret_values",
     metadata,
-    Column("id", ForeignKey("entities.id"), primary_key=True),
+    # A secret's id, or a subscription's `url_id`.
+    Column("id", Uuid, primary_key=True),
     Column("key_id", Text, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )

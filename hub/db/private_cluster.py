@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 _SOCKET = ".s.PGSQL.5432"
 _PATIENCE_SECONDS = 300  # Crash recovery can take minutes.
 _SPARE_CONNECTIONS = 25
+_LARGEST_LOG = 8 * 2**20
 _LINUX = sys.platform == "linux"
 
 
@@ -92,6 +93,7 @@ class PrivateCluster:
         """Starts the server again whenever it dies."""
         while True:
             await asyncio.sleep(0.5)
+            self._trim_log()
             if self._server and self._server.poll() is not None:
                 log.warning("Postgres ended with status %s. Starting it again.", self._server.returncode)
                 try:
@@ -106,6 +108,14 @@ class PrivateCluster:
             self._server.wait()
         os.close(self.descriptor)
         os.close(self._hub_lock)
+
+    def _trim_log(self) -> None:
+        """Copied and then cut, since the server keeps it open. Only the last copy is kept."""
+        with suppress(OSError):
+            if self._log_file.stat().st_size > _LARGEST_LOG:
+                with suppress(OSError):  # On a full disk it is cut all the same.
+                    shutil.copyfile(self._log_file, f"{self._log_file}.1")
+                os.truncate(self._log_file, 0)
 
     def _path_by(self, descriptor: int) -> str:
         return f"/proc/self/fd/{descriptor}" if _LINUX else str(self._cluster)

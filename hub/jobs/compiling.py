@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from hub.db.metadata import among
@@ -70,7 +70,7 @@ async def at_commit(
     compiled = await projects.use(job.path[1], compile_if_changed)
     if compiled.digest != last_digest:
         keep = insert(compiled_jobs).values(digest=compiled.digest, job=compiled.job.model_dump(mode="json"))
-        await tx.run(keep.on_conflict_do_nothing())
+        await tx.run(keep.on_conflict_do_update(compiled_jobs.primary_key, set_={"wanted_at": func.now()}))
     return compiled
 
 

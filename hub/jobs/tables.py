@@ -25,6 +25,8 @@ compiled_jobs = Table(
     Column("digest", Text, primary_key=True),
     Column("job", DOCUMENT, nullable=False),
     Column("compiled_at", MOMENT, nullable=False, server_default=func.now()),
+    # When it was last compiled again. That keeps it from being deleted before a run refers to it.
+    Column("wanted_at", MOMENT, nullable=False, server_default=func.now()),
 )
 
 # As UID@HOST, each OS user that a hub has run as. Its agents can read the home, whichever hub they ask.
@@ -78,6 +80,7 @@ runs = Table(
     Index("runs_nested", "root_id", postgresql_where=text("root_id IS NOT NULL")),
     Index("runs_once", "schedule_id", "slot", unique=True, postgresql_where=text("cause = 'schedule'")),
     Index("runs_open", "status", "job_id", "fabric_id", "id", postgresql_where=text("ended_at IS NULL")),
+    Index("runs_succeeded", "job_id", "run_date", postgresql_where=text("status = 'succeeded'")),
     Index("runs_due", "wake_at", postgresql_where=text("wake_at IS NOT NULL")),
 )
 

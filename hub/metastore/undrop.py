@@ -1,6 +1,6 @@
 """Bringing a dropped table back from the trash, with its partitions and its data."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from hub.access import gate
 from hub.access.gate import Privilege
@@ -13,7 +13,6 @@ from hub.metastore import datasets, events, lookup
 from hub.metastore.context import Metastore
 from hub.metastore.description import MANAGED
 from hub.metastore.schema import hive_tables
-from hub.metastore.upkeep import TRASH_TIME
 
 
 async def undrop(ms: Metastore, name: str) -> Entity:
@@ -25,7 +24,7 @@ async def undrop(ms: Metastore, name: str) -> Entity:
         .join_from(entities, hive_tables)
         .where(entities.c.fabric_id == ms.fabric_id, entities.c.key == name)
         .where(
-            entities.c.deleted_at > func.now() - TRASH_TIME,
+            entities.c.deleted_at.is_not(None),
             gate.permits(ms.session.caller.user_id, Privilege.READ),
         )
         .order_by(entities.c.deleted_at.desc())
@@ -33,7 +32,8 @@ async def undrop(ms: Metastore, name: str) -> Entity:
     )
     async with ms.change() as (tx, files):
         row = await tx.row(dropped.with_for_update(of=entities, key_share=True))
-        if row is None:
+        # Asked again, since the trash may have been emptied while this waited for the lock.
+        if row is None or not await tx.row(select(hive_tables.c.id).filter_by(id=row.id)):
             raise NotFound(f"No table {quoted(name)} that you may read is in that fabric's trash.")
         form = Entity.of(row)
         await gate.require(tx, Privilege.WRITE, form, ms.fabric_id)

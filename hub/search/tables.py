@@ -100,7 +100,7 @@ reads = Table(
     "dataset_reads",
     metadata,
     Column("dataset_id", Uuid, primary_key=True),
-    Column("day", Date, primary_key=True),
+    Column("day", Date, primary_key=True, index=True),
     Column("fabric_id", Uuid, primary_key=True),
     Column("user_id", Uuid, primary_key=True),
     Column("count", BigInteger, nullable=False),

@@ -11,6 +11,7 @@ from sqlalchemy import case, func, or_, select
 
 from hub.access import gate
 from hub.access.gate import Privilege
+from hub.db.batches import delete_in_batches
 from hub.db.database import Database
 from hub.db.metadata import among
 from hub.entities.session import THE_HUB, Session, Transaction
@@ -80,6 +81,10 @@ async def flush(database: Database) -> None:
     except BaseException:
         _tally.update(taken)
         raise
+
+
+async def forget_old(database: Database) -> None:
+    await delete_in_batches(database, reads, reads.c.day < today() - timedelta(LONGEST_PERIOD))
 
 
 async def of_datasets(tx: Transaction, ids: Collection[UUID], days: int) -> dict[UUID, Usage]:

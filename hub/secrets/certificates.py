@@ -4,10 +4,10 @@ The hub is its own certificate authority, and signs a certificate for its host n
 trust the authority, so their trust stores outlast a change of name.
 """
 
+import secrets
 import ssl
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
@@ -16,27 +16,71 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from hub.errors import Invalid
-from hub.secrets.private_files import create_once
+from hub.errors import Conflict, Invalid
+from hub.secrets.private_files import create_once, replace
 
 _LIFETIME = timedelta(days=20 * 365)
 _PEM = serialization.Encoding.PEM
-_AUTHORITY = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Weft hub")])
+_BEGIN = b"-----BEGIN CERTIFICATE-----"
 
 
-@dataclass(frozen=True)
 class Identity:
-    host: str
-    # In PEM: what clients must trust.
-    authority: str
-    context: ssl.SSLContext
+    """It follows the authority's file, so a rotation needs no restart."""
+
+    def __init__(self, host: str, authority_file: Path) -> None:
+        self.host, self._file = host, authority_file
+        self._load(authority_file.read_bytes())
+
+    @property
+    def authority(self) -> str:
+        """In PEM: what clients must trust. During a rotation, that is two certificates."""
+        self._follow()
+        return "".join(
+            one.public_bytes(_PEM).decode() for one in x509.load_pem_x509_certificates(self._stored)
+        )
+
+    @property
+    def context(self) -> ssl.SSLContext:
+        self._follow()
+        return self._context
+
+    def _follow(self) -> None:
+        # What is loaded serves until the file can be used again.
+        with suppress(OSError, Invalid):
+            if (stored := self._file.read_bytes()) != self._stored:
+                self._load(stored)
+
+    def _load(self, stored: bytes) -> None:
+        self._context = _context_for(self.host, stored, self._file)
+        self._stored = stored
 
 
 def identity_for(host: str, authority_file: Path) -> Identity:
     if not authority_file.exists():
         create_once(authority_file, _new_authority())
+    return Identity(host, authority_file)
+
+
+def add_authority(authority_file: Path) -> None:
+    """Clients are given it from now on, while the old one goes on signing."""
+    if len(present := _authorities_in(authority_file)) > 1:
+        raise Conflict("A new authority has been added already. Once clients trust it, use --finish.")
+    replace(authority_file, present[0] + _new_authority())
+
+
+def retire_authority(authority_file: Path) -> None:
+    if len(present := _authorities_in(authority_file)) < 2:
+        raise Conflict("No new authority has been added. Run this without --finish first.")
+    replace(authority_file, present[-1])
+
+
+def _authorities_in(authority_file: Path) -> list[bytes]:
+    """Each is a certificate and then its key. The first one signs."""
+    return [_BEGIN + rest for rest in authority_file.read_bytes().split(_BEGIN)[1:]]
+
+
+def _context_for(host: str, stored: bytes, authority_file: Path) -> ssl.SSLContext:
     try:
-        stored = authority_file.read_bytes()
         authority, signer = (
             x509.load_pem_x509_certificate(stored),
             serialization.load_pem_private_key(stored, None),
@@ -47,7 +91,7 @@ def identity_for(host: str, authority_file: Path) -> Identity:
     assert isinstance(signer, ec.EllipticCurvePrivateKey)
     key = ec.generate_private_key(ec.SECP256R1())
     certificate = (
-        _draft(x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Weft metastore")]), key)
+        _draft(authority.subject, _named("Weft metastore"), key)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(
             x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), critical=False
@@ -59,22 +103,28 @@ def identity_for(host: str, authority_file: Path) -> Identity:
         file.write(_in_pem(certificate, key))
         file.flush()
         context.load_cert_chain(file.name)
-    return Identity(host, authority.public_bytes(_PEM).decode(), context)
+    return context
 
 
 def _new_authority() -> bytes:
     key = ec.generate_private_key(ec.SECP256R1())
     only_signing = x509.KeyUsage(False, False, False, False, False, True, True, False, False)
-    draft = _draft(_AUTHORITY, key).add_extension(
+    # A name of its own, so that a trust store can hold two.
+    name = _named(f"Weft hub {secrets.token_hex(4)}")
+    draft = _draft(name, name, key).add_extension(
         x509.BasicConstraints(ca=True, path_length=0), critical=True
     )
     return _in_pem(draft.add_extension(only_signing, critical=True).sign(key, hashes.SHA256()), key)
 
 
-def _draft(subject: x509.Name, key: ec.EllipticCurvePrivateKey) -> x509.CertificateBuilder:
+def _named(common_name: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, common_name)])
+
+
+def _draft(issuer: x509.Name, subject: x509.Name, key: ec.EllipticCurvePrivateKey) -> x509.CertificateBuilder:
     now = datetime.now(UTC)
     draft = x509.CertificateBuilder(
-        _AUTHORITY,
+        issuer,
         subject,
         key.public_key(),
         x509.random_serial_number(),

@@ -64,7 +64,7 @@ async def serve(
                 "Set WEFT_HOME to a folder that this user may write in."
             ) from None
 
-        await stack.enter_async_context(in_background(upkeep.keep_up(services)))
+        await stack.enter_async_context(in_background(upkeep.keep_up(services, settings)))
         if has_agent:
             agent = built_in_agent.keep_running(services.database, settings.home, url)
             await stack.enter_async_context(in_background(agent))

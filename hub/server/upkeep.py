@@ -6,20 +6,19 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from datetime import timedelta
 
-from hub.access import browsers
 from hub.db.database import Database
 from hub.entities.session import THE_HUB, Session
 from hub.errors import Unavailable
 from hub.graphql.context import Services
-from hub.jobs.alerts import outbox
 from hub.jobs.alerts.courier import Courier
-from hub.jobs.errands import ending as errands
 from hub.jobs.schedules import firing, following, looking
 from hub.metastore import upkeep as metastore
 from hub.metastore.transfer import service as transfer
 from hub.projects import upstream
 from hub.search import usage
+from hub.server import retention
 from hub.server.replicas import Replicas
+from hub.settings import Settings
 from hub.streams.layers import clearing, supervising
 
 log = logging.getLogger(__name__)
@@ -29,7 +28,6 @@ _SYNC_INTERVAL = timedelta(seconds=1)
 _SCHEDULE_INTERVAL = timedelta(seconds=0.25)
 _USAGE_INTERVAL = timedelta(seconds=5)
 _ALERT_INTERVAL = timedelta(milliseconds=500)
-_TRASH_INTERVAL = timedelta(hours=1)
 _PORT_INTERVAL = timedelta(seconds=0.25)
 
 
@@ -39,15 +37,11 @@ async def recover(services: Services, *, at_start: bool) -> None:
     await services.appender.recover(services.database)
 
 
-async def keep_up(services: Services) -> None:
+async def keep_up(services: Services, settings: Settings) -> None:
     await asyncio.gather(
         _repeat(services.controller.keep_going, _SYNC_INTERVAL),
         _repeat(lambda: recover(services, at_start=False), _RECOVERY_INTERVAL),
-        _repeat(lambda: metastore.empty_trash(services.database), _TRASH_INTERVAL),
         _repeat(lambda: _fire(services, firing.fire_due), _SCHEDULE_INTERVAL),
-        _repeat(lambda: errands.forget_old(services.database), _TRASH_INTERVAL),
-        _repeat(lambda: browsers.forget_old(services.database), _TRASH_INTERVAL),
-        _repeat(lambda: outbox.forget_old(services.database), _TRASH_INTERVAL),
         _repeat(lambda: _fire(services, following.fire_on_events), _SCHEDULE_INTERVAL),
         _repeat(
             lambda: looking.look_at_due(Session(services.database, THE_HUB), services.fabrics.reserved),
@@ -55,6 +49,7 @@ async def keep_up(services: Services) -> None:
         ),
         _repeat(lambda: _fire(services, supervising.restart_due), _SYNC_INTERVAL),
         _repeat(lambda: clearing.clear(Session(services.database, THE_HUB)), _RECOVERY_INTERVAL),
+        _repeat(lambda: retention.clear_out(services.database, settings), retention.INTERVAL),
         _repeat(lambda: usage.flush(services.database), _USAGE_INTERVAL),
         _repeat(
             lambda: upstream.fetch_due(services.projects, Session(services.database, THE_HUB)), _SYNC_INTERVAL

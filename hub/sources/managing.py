@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from hub.access import gate
 from hub.access.gate import Privilege
@@ -18,7 +18,7 @@ from hub.entities.session import Transaction
 from hub.entities.store import HUB_ID, Entity
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import Conflict, Forbidden, Invalid
-from hub.metastore.upkeep import TRASH_TIME
+from hub.metastore.schema import hive_tables
 from hub.sources import end_points, mappings
 
 
@@ -85,7 +85,7 @@ async def _save(tx: Transaction, source: Entity, current: dict[str, Any], fields
 
 async def _require_may_redirect(tx: Transaction, source: Entity) -> None:
     """An address can load code or name an agent's files, and others' queries will open it."""
-    may_come_back = IS_LIVE | (entities.c.deleted_at > func.now() - TRASH_TIME)
+    may_come_back = IS_LIVE | entities.c.id.in_(select(hive_tables.c.id).correlate(None))
     mapped = mappings.EVER_MAPPED.where(mappings.points_at(source.id), may_come_back)
     fabrics = set(await tx.values(mapped.with_only_columns(entities.c.fabric_id).distinct()))
     if closed := fabrics - await catalog.permitted(tx, Privilege.USE, fabrics):

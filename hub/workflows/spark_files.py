@@ -59,9 +59,12 @@ def _core_site(present: bytes | None, token: str, os_users: Sequence[str]) -> by
 
 
 def _trust_store(certificate: str) -> bytes:
-    authority = x509.load_pem_x509_certificate(certificate.encode())
+    authorities = [
+        pkcs12.PKCS12Certificate(authority, f"weft-{number}".encode())
+        for number, authority in enumerate(x509.load_pem_x509_certificates(certificate.encode()))
+    ]
     password = BestAvailableEncryption(_TRUST_STORE_PASSWORD.encode())
-    return pkcs12.serialize_java_truststore([pkcs12.PKCS12Certificate(authority, b"weft")], password)
+    return pkcs12.serialize_java_truststore(authorities, password)
 
 
 def _as_property(text: str, also: str = "") -> str:

@@ -25,6 +25,7 @@ CREATE TABLE alert_subscriptions (
     late_after_seconds INTEGER,
     channel TEXT NOT NULL,
     target TEXT,
+    url_id UUID,
     is_vouched BOOLEAN NOT NULL,
     line TEXT NOT NULL,
     created_at TIMESTAMPTZ DEFAULT now() NOT NULL,
@@ -38,6 +39,7 @@ CREATE TABLE compiled_jobs (
     digest TEXT NOT NULL,
     job JSONB NOT NULL,
     compiled_at TIMESTAMPTZ DEFAULT now() NOT NULL,
+    wanted_at TIMESTAMPTZ DEFAULT now() NOT NULL,
     PRIMARY KEY (digest)
 );
 
@@ -56,6 +58,7 @@ CREATE TABLE dataset_reads (
     count BIGINT NOT NULL,
     PRIMARY KEY (dataset_id, day, fabric_id, user_id)
 );
+CREATE INDEX dataset_reads_day_idx ON dataset_reads (day);
 
 CREATE TABLE entities (
     id UUID NOT NULL,
@@ -324,6 +327,7 @@ CREATE INDEX runs_of_job ON runs (job_id, id);
 CREATE INDEX runs_of_schedule ON runs (schedule_id, id);
 CREATE UNIQUE INDEX runs_once ON runs (schedule_id, slot) WHERE cause = 'schedule';
 CREATE INDEX runs_open ON runs (status, job_id, fabric_id, id) WHERE ended_at IS NULL;
+CREATE INDEX runs_succeeded ON runs (job_id, run_date) WHERE status = 'succeeded';
 
 CREATE TABLE schedule_chains (
     run_id BIGINT NOT NULL,
@@ -430,6 +434,13 @@ CREATE TABLE search_vocabulary (
 );
 CREATE INDEX search_vocabulary_backward ON search_vocabulary (length(word), reverse(word));
 CREATE INDEX search_vocabulary_forward ON search_vocabulary (length(word), word);
+
+CREATE TABLE secret_values (
+    id UUID NOT NULL,
+    key_id TEXT NOT NULL,
+    sealed BYTEA NOT NULL,
+    PRIMARY KEY (id)
+);
 
 CREATE TABLE sign_in_failures (
     key BYTEA NOT NULL,
@@ -736,14 +747,6 @@ CREATE TABLE search_outputs (
     FOREIGN KEY(project_id, path) REFERENCES search_files (project_id, path) ON DELETE CASCADE
 );
 CREATE INDEX search_outputs_key_idx ON search_outputs (key);
-
-CREATE TABLE secret_values (
-    id UUID NOT NULL,
-    key_id TEXT NOT NULL,
-    sealed BYTEA NOT NULL,
-    PRIMARY KEY (id),
-    FOREIGN KEY(id) REFERENCES entities (id)
-);
 
 CREATE TABLE stream_masters (
     id UUID NOT NULL,

@@ -205,7 +205,9 @@ def test_the_command_takes_several_triggers_from_one_who_may_only_use_the_projec
     project = f"project:{watched.job.partition('/')[0]}"
     user = user_with(hub, ("use", project), ("use", watched.fabric.id))
     _, path = watched.hook()
-    url = hub.sql("SELECT target FROM alert_subscriptions WHERE target LIKE $1", f"%{path}")[0][0]
+    url = hub.admin("{ alertSubscriptions(first: 1) { nodes { target } } }")["nodes"][0]["target"]
+    assert url.endswith(path)
+    assert not hub.sql("SELECT FROM alert_subscriptions s WHERE s::text LIKE $1", f"%{path}%")
     triggers = ["--on", "JobFailed", "--on", "JobLate", "--after", "2h"]
     done = hub.cli("alert", "subscribe", watched.job, *triggers, "--webhook", url, WEFT_TOKEN=user.token)
     assert done.returncode == 0, done.stderr

@@ -47,12 +47,16 @@ class AlertSubscription:
     """What it tells of."""
     channel: AlertChannel
     """How."""
-    target: str | None
-    """The address or URL. Only the subscriber and the hub's admins see it."""
     late_after_seconds: int | None
     """For JOB_LATE, the time that a run has."""
     created_at: datetime
     """When it was made."""
+
+    @computed()
+    async def target(self: Any, info: Info) -> str | None:
+        """The address or URL. Only the subscriber and the hub's admins see it."""
+        async with info.context.session.read() as tx:
+            return await subscribing.target_of(tx, info.context.services.secrets, self)
 
     @computed()
     async def subject(self: Any, info: Info) -> Node:
@@ -111,7 +115,9 @@ class Alert:
 async def subscribe_to_alerts(info: Info, input: SubscribeToAlertsInput) -> Any:
     """Subscribes the caller. Asking again for the same gives the subscription that is there."""
     async with info.context.session.write() as tx:
-        return await subscribing.subscribe(tx, subscribing.Request(**vars(input)))
+        return await subscribing.subscribe(
+            tx, info.context.services.secrets, subscribing.Request(**vars(input))
+        )
 
 
 @field(Mutation, returns=AlertSubscription)

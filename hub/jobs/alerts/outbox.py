@@ -6,15 +6,17 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement, delete, exists, func, insert, select, update
 
+from hub.catalog.tables import secret_values
+from hub.db.batches import delete_in_batches
 from hub.db.database import Database
 from hub.db.metadata import AnyRow, AnySelect
 from hub.entities import store
-from hub.entities.session import THE_HUB, Session, Transaction
+from hub.entities.session import Transaction
 from hub.errors import Forbidden, LimitExceeded
 from hub.jobs import reading
 from hub.jobs.alerts import subscribing
 from hub.jobs.alerts.model import AlertState
-from hub.jobs.alerts.tables import alerts
+from hub.jobs.alerts.tables import alerts, deadlines, subscriptions
 from hub.jobs.tables import runs
 
 HOURLY_OF_A_SUBSCRIPTION = 100
@@ -112,10 +114,16 @@ async def put_off(tx: Transaction, alert: AnyRow, error: str) -> None:
 
 
 async def forget_old(database: Database) -> None:
-    async with Session(database, THE_HUB).write() as tx:
-        await tx.run(
-            delete(alerts).where(alerts.c.raised_at < func.now() - _KEPT, alerts.c.next_try_at.is_(None))
-        )
+    """Alerts, and then the ended subscriptions that have none left."""
+    long_ago = func.now() - _KEPT
+    await delete_in_batches(database, alerts, alerts.c.raised_at < long_ago, alerts.c.next_try_at.is_(None))
+    is_ended = subscriptions.c.removed_at < long_ago
+    for table in (alerts, deadlines):
+        is_ended &= ~exists().where(table.c.subscription_id == subscriptions.c.id)
+    urls = select(subscriptions.c.url_id).where(is_ended)
+    await delete_in_batches(database, secret_values, secret_values.c.id.in_(urls))
+    has_url = exists().where(secret_values.c.id == subscriptions.c.url_id)
+    await delete_in_batches(database, subscriptions, is_ended, ~has_url)
 
 
 def _is_for(user_id: UUID) -> ColumnElement[bool]:

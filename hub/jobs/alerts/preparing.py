@@ -33,8 +33,9 @@ async def prepare(tx: Transaction, alert: AnyRow, secrets: Secrets, public_url: 
         raise NotFound("Its subscription was ended, or its subscriber deleted.")
     notice = await _notice(tx, alert, subscription, public_url)
     if subscription.channel == AlertChannel.WEBHOOK:
-        await outbound.require_allowed(tx, subscription.target)
-        return partial(webhook.post, subscription.target, wording.as_document(notice))
+        url = await secrets.unseal(tx, subscription.url_id)
+        await outbound.require_allowed(tx, url)
+        return partial(webhook.post, url, wording.as_document(notice))
     settings = await recipients.require_mail_server(tx)
     address = await recipients.require_address(
         tx, settings, alert.user_id, subscription.target, is_vouched=subscription.is_vouched

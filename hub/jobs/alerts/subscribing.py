@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from sqlalchemy import ColumnElement, case, func, insert, or_, select, update
 
@@ -12,6 +12,7 @@ from hub.access import gate
 from hub.access.gate import Privilege
 from hub.catalog import entities as catalog
 from hub.catalog import outbound
+from hub.catalog.secrets import Secrets
 from hub.db.metadata import AnyRow, AnySelect, among
 from hub.entities import store
 from hub.entities.kinds import Kind
@@ -42,7 +43,7 @@ class Request:
     before_mail_is_set_up: bool = False
 
 
-async def subscribe(tx: Transaction, request: Request) -> AnyRow:
+async def subscribe(tx: Transaction, secrets: Secrets, request: Request) -> AnyRow:
     """For the caller. Asking again for the same gives the one that is there."""
     assert tx.caller.user_id
     _check_lateness(request)
@@ -51,6 +52,7 @@ async def subscribe(tx: Transaction, request: Request) -> AnyRow:
     await _require_sight_of_runs(tx, subject, fabric)
     is_vouched = await recipients.is_hub_admin(tx)
     target = await _checked_target(tx, tx.caller.user_id, request, is_vouched=is_vouched)
+    url = target if request.channel is AlertChannel.WEBHOOK else None
     wanted = {
         "subject_id": subject.id,
         "user_id": tx.caller.user_id,
@@ -58,14 +60,17 @@ async def subscribe(tx: Transaction, request: Request) -> AnyRow:
         "fabric_id": fabric and fabric.id,
         "late_after_seconds": request.late_after_seconds,
         "channel": request.channel,
-        "target": target,
+        "target": None if url else target,
+        "line": _line(request.channel, target or str(tx.caller.user_id)),
     }
     await store.lock(tx, tx.caller.user_id)
     if same := await tx.row(listed(tx).where(*(subscriptions.c[k] == v for k, v in wanted.items()))):
         return same
     await _require_room(tx, subject)
-    line = _line(request.channel, target or str(tx.caller.user_id))
-    statement = insert(subscriptions).values(**wanted, is_vouched=is_vouched, line=line)
+    url_id = None
+    if url:
+        await secrets.seal(tx, url_id := uuid4(), url)
+    statement = insert(subscriptions).values(**wanted, is_vouched=is_vouched, url_id=url_id)
     made = await require(tx, await tx.value(statement.returning(subscriptions.c.id)))
     await raising.watch_open_runs(tx, made.id)
     _record(tx, "alerts_subscribed", made)
@@ -171,6 +176,14 @@ async def _checked_target(
         if not request.before_mail_is_set_up:
             raise
     return address
+
+
+async def target_of(tx: Transaction, secrets: Secrets, subscription: AnyRow) -> str | None:
+    """Its address or URL, if the caller may see that."""
+    if subscription.url_id and subscription.is_callers:
+        return await secrets.unseal(tx, subscription.url_id)
+    target: str | None = subscription.target
+    return target
 
 
 async def fault_of(tx: Transaction, subscription: AnyRow) -> str | None:

@@ -27,8 +27,10 @@ subscriptions = Table(
     Column("fabric_id", Uuid),
     Column("late_after_seconds", Integer),
     Column("channel", Text, nullable=False),
-    # An address or a URL.
+    # An address.
     Column("target", Text),
+    # A webhook's URL is often its password too, so it is among the `secret_values`.
+    Column("url_id", Uuid),
     # Whether an admin of the hub made it.
     Column("is_vouched", Boolean, nullable=False),
     # A hub sends one alert at a time on each line, so a slow receiver holds up only its own.

@@ -5,9 +5,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, any_, delete, exists, func, select, update
 
+from hub.db.batches import delete_in_batches
 from hub.db.database import Database
 from hub.db.metadata import AnyRow
-from hub.entities.session import THE_HUB, Session, Transaction
+from hub.entities.session import Transaction
 from hub.entities.tables import IS_LIVE, entities
 from hub.errors import RunFailed, Unavailable
 from hub.jobs import agents, task_tokens
@@ -113,5 +114,5 @@ async def end_forsaken(tx: Transaction) -> bool:
 
 
 async def forget_old(database: Database) -> None:
-    async with Session(database, THE_HUB).write() as tx:
-        await tx.run(delete(errands).where(_E.ended_at < func.now() - KEPT))
+    # Few at once, since each takes its result's pages with it.
+    await delete_in_batches(database, errands, _E.ended_at < func.now() - KEPT, size=20)
