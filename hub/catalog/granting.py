@@ -32,6 +32,11 @@ class Grant:
     privilege: Privilege
     entity_id: UUID
     fabric_id: UUID | None
+    is_administered: bool = True
+
+    @property
+    def is_permanent(self) -> bool:
+        return self == Grant(ADMIN_ID, Privilege.ADMIN, HUB_ID, None, self.is_administered)
 
 
 async def grant(
@@ -46,7 +51,7 @@ async def revoke(
     tx: Transaction, principal: str, privilege: Privilege, entity: str, fabric: str | None
 ) -> Grant:
     wanted = await _open(tx, principal, privilege, entity, fabric, is_new=False)
-    if wanted == Grant(ADMIN_ID, Privilege.ADMIN, HUB_ID, None):
+    if wanted.is_permanent:
         raise Invalid("The user admin keeps `admin` on the hub, so that the hub always has one.")
     if not await grants.take(tx, wanted.principal_id, privilege, wanted.entity_id, wanted.fabric_id):
         # Silence would let the caller believe that access had ended.
@@ -61,18 +66,21 @@ async def listed(tx: Transaction, ids: Collection[UUID], by: str) -> dict[UUID, 
     user = tx.caller.user_id
     # Under another name, since the gate's own conditions read the same table.
     shown = grant_rows.alias("shown")
+    is_administered = gate.permits(user, Privilege.ADMIN, fabric=shown.c.fabric_id)
     statement = (
-        select(shown)
+        select(shown, is_administered.label("is_administered"))
         .join(entities, entities.c.id == shown.c.entity_id)
         .join(_principals, _principals.c.id == shown.c.principal_id)
         .where(among(shown.c[by], ids), _principals.c.deleted_at.is_(None))
-        .where(gate.held_by(user, shown) | gate.permits(user, Privilege.ADMIN, fabric=shown.c.fabric_id))
+        .where(gate.held_by(user, shown) | is_administered)
         .order_by(_principals.c.key, entities.c.key, shown.c.privilege)
     )
     found = defaultdict(list)
     for row in await tx.rows(statement):
         found[getattr(row, by)].append(
-            Grant(row.principal_id, Privilege(row.privilege), row.entity_id, row.fabric_id)
+            Grant(
+                row.principal_id, Privilege(row.privilege), row.entity_id, row.fabric_id, row.is_administered
+            )
         )
     return found
 

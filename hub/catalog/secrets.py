@@ -33,13 +33,14 @@ class Rotation(NamedTuple):
 class Secrets:
     key_file: Path
 
-    async def set(self, tx: Transaction, name: str, value: str) -> Entity:
+    async def set(self, tx: Transaction, name: str, value: str, *, replace: bool = True) -> Entity:
         """Makes the secret or replaces its value. The old value is gone for good."""
         if not value:
             raise Invalid("A secret cannot be empty. Give its value.")
         if len(value.encode()) > LARGEST:
             raise LimitExceeded(f"A secret has at most {LARGEST} bytes. Store a shorter one.")
-        secret = await catalog.find(tx, Kind.SECRET, name) or await catalog.create(tx, Kind.SECRET, name)
+        old = await catalog.find(tx, Kind.SECRET, name) if replace else None
+        secret = old or await catalog.create(tx, Kind.SECRET, name)
         await gate.require(tx, Privilege.WRITE, secret)
         await store.lock(tx, secret.id)
         await self.seal(tx, secret.id, value)

@@ -22,7 +22,7 @@ from hub.entities.kinds import Kind
 from hub.entities.session import THE_HUB, Session, Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import IS_LIVE, entities
-from hub.errors import Unauthenticated
+from hub.errors import AlreadyExists, Unauthenticated
 from hub.jobs.model import TaskStatus
 from hub.jobs.tables import agent_tokens, hub_users, runs, tasks
 
@@ -43,11 +43,15 @@ class Agent:
     hub_users: Collection[str]
 
 
-async def register(tx: Transaction, fabric_name: str, name: str) -> tuple[Entity, str]:
+async def register(tx: Transaction, fabric_name: str, name: str, *, replace: bool) -> tuple[Entity, str]:
     """An agent is handed the token of whoever starts a run, so this is for the hub's admins."""
     await gate.require_on_hub(tx, Privilege.ADMIN)
     fabric = await catalog.require_named(tx, Kind.FABRIC, fabric_name)
     agent, is_new = await store.find_or_create(tx, Kind.AGENT, name, fabric.id)
+    if not (is_new or replace):
+        raise AlreadyExists(
+            f"The {fabric} has the {agent} already. Replace its token, or choose another name."
+        )
     await tx.run(delete(agent_tokens).filter_by(agent_id=agent.id))
     if not is_new:
         tx.record("agent_token_replaced", agent.id)

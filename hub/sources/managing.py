@@ -10,6 +10,7 @@ from hub.access.gate import Privilege
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.connection import Connection
 from hub.aspects.documents import check_limits
+from hub.catalog import aspects
 from hub.catalog import entities as catalog
 from hub.catalog.lifecycle import Action
 from hub.entities import store
@@ -28,11 +29,11 @@ async def create(tx: Transaction, name: str, fields: dict[str, Any]) -> Entity:
     return source
 
 
-async def alter(tx: Transaction, name: str, fields: dict[str, Any]) -> Entity:
+async def alter(tx: Transaction, name: str, fields: dict[str, Any], expected_version: int | None) -> Entity:
     """A field that is left out keeps its value, and None clears one."""
     source = await catalog.require_named(tx, Kind.DATA_SOURCE, name)
     await gate.require(tx, Privilege.WRITE, source)
-    await store.lock(tx, source.id)
+    await aspects.lock_at_version(tx, source, Connection.aspect_name, expected_version)
     current = (await connection_of(tx, source)).document()
     if fields.get("type", current["type"]) != current["type"]:
         raise Invalid("A source's type cannot change. Create another source.")

@@ -100,6 +100,22 @@ def test_someone_with_no_grants_manages_their_account_and_is_offered_nothing_mor
         expect(page.get_by_role("alert")).to_have_count(0)
 
 
+def test_an_admin_on_one_fabric_grants_and_revokes_there_only(visit, demo):
+    admin, other = demo.new_user(), demo.new_user()
+    give = "mutation($input: GrantInput!) { grant(input: $input) { privilege } }"
+    on = {"principal": admin.id, "entity": "dataset:shop.orders"}
+    demo.admin(give, input=on | {"privilege": "ADMIN", "fabric": "test"})
+    demo.admin(give, input=on | {"privilege": "READ"})
+    page = visit(admin).open("/admin/grants?by=entity&on=dataset:shop.orders")
+    grants = card(page, "Who has access")
+    expect(grants.get_by_role("row").filter(has_text="Revoke")).to_have_text([re.compile("Admin.*test")])
+    submit(grants, "Grant", "Give the grant", {"To": other.name})
+    row = grants.get_by_role("row", name=other.name)
+    expect(row).to_contain_text(re.compile("Read.*test"))
+    submit(row, "Revoke", "Revoke")
+    expect(row).to_have_count(0)
+
+
 def test_a_fabric_gives_sparks_files_and_an_edit_keeps_what_it_does_not_show(app, demo):
     name = unique("fabric")
     page = app.open("/admin/fabrics")
@@ -135,6 +151,9 @@ def test_a_fabric_gives_sparks_files_and_an_edit_keeps_what_it_does_not_show(app
     expect(shown.locator("pre")).to_have_text(re.compile(rf"WEFT_URL={demo.url} WEFT_TOKEN=\S+ weft agent"))
     page.keyboard.press("Escape")
     expect(page.get_by_role("row", name=name)).to_contain_text("Never connected")
+    again = submit(page, "Register an agent", "Register", {"Name": "EAST", "Fabric": name}, is_refused=True)
+    expect(again.get_by_role("alert")).to_contain_text("Replace its token")
+    page.keyboard.press("Escape")
 
     go(page, "Clusters")
     submit(page.get_by_role("row", name=name), "Edit", "Save", {"Keep it warm between runs": True})
@@ -154,6 +173,18 @@ def test_a_source_takes_a_new_secret_and_a_folders_tables_are_registered(app, de
     submit(card(page, "Connection"), "Edit", "Save", {"Port": "5433"})
     expect(card(page, "Connection")).to_contain_text(re.compile(f"127.0.0.1:5433/crm.*{name}"))
     assert "never shown" not in page.content()
+    with pytest.raises(Refusal, match="already exists"):
+        demo.admin(
+            'mutation($n: String!) { setSecret(input: {name: $n, value: "x", replace: false}) { id } }',
+            n=name,
+        )
+
+    card(page, "Connection").get_by_role("button", name="Edit").click()
+    dialog.get_by_label("Port").fill("5434")
+    demo.admin("mutation($n: String!) { alterDataSource(name: $n, connection: {port: 1}) { id } }", n=name)
+    dialog.get_by_role("button", name="Save").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("Read it again")
+    page.keyboard.press("Escape")
 
     for table in ("visits", "other"):
         (tmp_path / f"{table}.csv").write_text("day,page\n1,home\n")

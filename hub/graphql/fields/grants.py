@@ -32,11 +32,14 @@ class Grant:
 
     privilege: Privilege
     """What it allows."""
+    viewer_can_revoke: bool
+    """Whether the caller may take it back. For one that is limited to a fabric, `admin` there is enough."""
     grant: strawberry.Private[granting.Grant]
 
     @classmethod
     def of(cls, grant: granting.Grant) -> "Grant":
-        return cls(privilege=grant.privilege, grant=grant)
+        may_revoke = grant.is_administered and not grant.is_permanent
+        return cls(privilege=grant.privilege, viewer_can_revoke=may_revoke, grant=grant)
 
     @computed()
     async def principal(self, info: Info) -> Node:

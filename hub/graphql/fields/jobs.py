@@ -129,10 +129,11 @@ async def plan(root: Job, info: Info, ref: str | None = None) -> JobPlan | None:
 
 
 @field(Mutation)
-async def register_agent(info: Info, fabric: str, name: str) -> AgentRegistration:
-    """Makes an agent, or replaces its token. From then on the built-in agent leaves that fabric alone."""
+async def register_agent(info: Info, fabric: str, name: str, replace: bool = True) -> AgentRegistration:
+    """Makes an agent, or replaces its token unless `replace` is false. From then on the built-in agent
+    leaves that fabric alone."""
     async with info.context.session.write() as tx:
-        agent, token = await agents.register(tx, fabric, name)
+        agent, token = await agents.register(tx, fabric, name, replace=replace)
     return AgentRegistration(agent=Agent.of(agent), token=token)
 
 

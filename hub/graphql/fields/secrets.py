@@ -14,13 +14,15 @@ class SetSecretInput:
     """The secret's name."""
     value: str
     """It is stored encrypted, and no field gives it back."""
+    replace: bool = True
+    """False refuses a name that is taken."""
 
 
 @field(Mutation)
 async def set_secret(info: Info, input: SetSecretInput) -> Secret:
     """Makes a secret, or replaces its value."""
     async with info.context.session.write() as tx:
-        return Secret.of(await info.context.services.secrets.set(tx, input.name, input.value))
+        return Secret.of(await info.context.services.secrets.set(tx, **vars(input)))
 
 
 @field(Query)

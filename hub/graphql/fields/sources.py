@@ -118,11 +118,14 @@ async def create_data_source(info: Info, input: CreateDataSourceInput) -> DataSo
 
 
 @field(Mutation)
-async def alter_data_source(info: Info, name: str, connection: EndPointInput) -> DataSource:
+async def alter_data_source(
+    info: Info, name: str, connection: EndPointInput, expected_version: int | None = None
+) -> DataSource:
     """A field that is left out keeps its value, and null clears one. It needs `use` on the secret, and on
-    each fabric that has tables mapped to the source."""
+    each fabric that has tables mapped to the source. The version is that of its `connection` aspect."""
+    fields = model_types.given_fields(connection)
     async with info.context.session.write() as tx:
-        return DataSource.of(await managing.alter(tx, name, model_types.given_fields(connection)))
+        return DataSource.of(await managing.alter(tx, name, fields, expected_version))
 
 
 @field(Mutation)

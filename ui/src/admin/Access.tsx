@@ -19,9 +19,9 @@ const HELD = graphql(`
     }
   }
   fragment AdminGrant on Grant {
-    privilege
+    privilege viewerCanRevoke
     principal { id kind name }
-    entity { id kind name viewerCan ... on Job { parent { name } } ... on Workflow { parent { name } } }
+    entity { id kind name ... on Job { parent { name } } ... on Workflow { parent { name } } }
     fabric { name }
   }
 `);

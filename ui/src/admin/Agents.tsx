@@ -20,30 +20,24 @@ const AGENTS = graphql(`
     }
   }
 `);
-const FIND = graphql(`query AdminFindAgent($id: ID!) { entity(id: $id) { id } }`);
 const REGISTER = graphql(`
-  mutation AdminRegisterAgent($fabric: String!, $name: String!) { registerAgent(fabric: $fabric, name: $name) { token } }
+  mutation AdminRegisterAgent($fabric: String!, $name: String!, $replace: Boolean!) {
+    registerAgent(fabric: $fabric, name: $name, replace: $replace) { token }
+  }
 `);
 
 export function AgentList() {
   const { isAdmin } = useViewer();
   const [token, setToken] = useState<string>();
-  const register = async (fabric: string, name: string) =>
-    (await request(REGISTER, { fabric, name })).registerAgent.token;
+  const register = async (fabric: string, name: string, { replace }: { replace: boolean }) =>
+    (await request(REGISTER, { fabric, name, replace })).registerAgent.token;
   const create = isAdmin && (
     <FormButton
       title="Register an agent"
       button={adding("Register an agent")}
       submit="Register"
       onDone={setToken}
-      act={async (values) => {
-        const [fabric, name] = [values.text("fabric"), values.text("name")];
-        // Registering it again would stop the one that is running.
-        if ((await request(FIND, { id: `agent:${fabric}/${name}` })).entity) {
-          throw new Error(`${fabric} has an agent named ${name}. Replace its token, or choose another name.`);
-        }
-        return register(fabric, name);
-      }}
+      act={(values) => register(values.text("fabric"), values.text("name"), { replace: false })}
     >
       <NameField example="east" />
       <FabricField />
@@ -108,7 +102,7 @@ export function AgentList() {
                     button={{ small: true, children: "Replace token" }}
                     submit="Replace"
                     isDangerous
-                    act={() => register(agent.fabric.name, agent.name)}
+                    act={() => register(agent.fabric.name, agent.name, { replace: true })}
                     onDone={setToken}
                   >
                     <p>Every process that runs with the old one ends.</p>

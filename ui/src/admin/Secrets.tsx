@@ -28,18 +28,8 @@ const SET = graphql(`mutation AdminSetSecret($input: SetSecretInput!) { setSecre
 const NEW = "new";
 const HINT = "It is stored encrypted, and nobody can read it back.";
 
-async function setSecret(name: string, value: string): Promise<string> {
-  return (await request(SET, { input: { name, value } })).setSecret.id;
-}
-
-/** A value that was replaced by mistake cannot be brought back. */
-async function createSecret(name: string, value: string): Promise<string> {
-  if ((await request(SECRET, { name })).secret) {
-    throw new Error(
-      `A secret named ${name} exists. Replace its value under Secrets, or choose another name.`,
-    );
-  }
-  return setSecret(name, value);
+async function setSecret(name: string, value: string, { replace }: { replace: boolean }): Promise<string> {
+  return (await request(SET, { input: { name, value, replace } })).setSecret.id;
 }
 
 export function SecretList() {
@@ -48,7 +38,7 @@ export function SecretList() {
       title="New secret"
       button={adding("New secret")}
       submit="Create"
-      act={(values) => createSecret(values.text("name"), values.exact("value"))}
+      act={(values) => setSecret(values.text("name"), values.exact("value"), { replace: false })}
     >
       <NameField example="warehouse-password" />
       <ValueField />
@@ -107,7 +97,7 @@ function Replace({ name }: { name: string }) {
       title={`Replace the value of ${name}`}
       button={{ small: true, children: "Replace the value" }}
       submit="Replace"
-      act={(values) => setSecret(name, values.exact("value"))}
+      act={(values) => setSecret(name, values.exact("value"), { replace: true })}
     >
       <ValueField />
     </FormButton>
@@ -172,7 +162,7 @@ export async function secretOf(values: Values): Promise<string | null> {
   if (values.text("secret") !== NEW) return values.optional("secret");
   const name = values.text("secretName");
   const key = `${values.text("secretForm")} ${name}`;
-  const id = await (madeByForms.has(key) ? setSecret : createSecret)(name, values.exact("secretValue"));
+  const id = await setSecret(name, values.exact("secretValue"), { replace: madeByForms.has(key) });
   madeByForms.add(key);
   return id;
 }

@@ -131,7 +131,7 @@ export function ConnectionFields({ connection }: { connection?: Connection }) {
   );
 }
 
-/** Only the fields that were changed, so that another editor's changes to the rest stay. */
+/** Only the fields that were changed, so that what this person cannot see of the rest stays. */
 export async function changesOf(values: Values): Promise<EndPointInput> {
   const before = JSON.parse(values.text("before") || "{}") as Record<string, unknown>;
   const typed: EndPointInput = {

@@ -11,7 +11,7 @@ import { Empty, Loaded, More, Notice } from "@/parts/States";
 import { Table } from "@/parts/Table";
 import type { SourceType } from "@/schema";
 import { Detail } from "./Detail";
-import { adding, EDIT, NameField, Pairs } from "./fields";
+import { adding, EDIT, NameField, Pairs, Version } from "./fields";
 import { Listing, NameLink, None } from "./Listing";
 import { type Connection, ConnectionFields, changesOf, TYPE_NAMES } from "./SourceForm";
 import { SourceProbe } from "./SourceProbe";
@@ -30,6 +30,7 @@ const SOURCE = graphql(`
     dataSource(name: $name) {
       id kind name viewerCan
       connection { type host port database url driver path user options isVouched secret { id kind name } agents { id name } }
+      connectionVersion: aspect(name: "connection") { version }
     }
   }
 `);
@@ -47,7 +48,9 @@ const CREATE = graphql(
   `mutation AdminCreateSource($input: CreateDataSourceInput!) { createDataSource(input: $input) { name } }`,
 );
 const ALTER = graphql(`
-  mutation AdminAlterSource($name: String!, $connection: EndPointInput!) { alterDataSource(name: $name, connection: $connection) { id } }
+  mutation AdminAlterSource($name: String!, $connection: EndPointInput!, $version: Int) {
+    alterDataSource(name: $name, connection: $connection, expectedVersion: $version) { id }
+  }
 `);
 
 function placeOf({
@@ -108,7 +111,12 @@ export function SourcePage({ name }: { name: string }) {
   const overview = (
     <>
       {connection && (
-        <ConnectionCard name={name} connection={connection} mayWrite={viewerCan.includes("WRITE")} />
+        <ConnectionCard
+          name={name}
+          connection={connection}
+          version={source.connectionVersion}
+          mayWrite={viewerCan.includes("WRITE")}
+        />
       )}
       {viewerCan.includes("USE") ? (
         <SourceProbe source={name} isFiles={!!connection?.path} />
@@ -132,10 +140,12 @@ export function SourcePage({ name }: { name: string }) {
 function ConnectionCard({
   name,
   connection,
+  version,
   mayWrite,
 }: {
   name: string;
   connection: Connection;
+  version: { version: number } | null;
   mayWrite: boolean;
 }) {
   const edit = mayWrite && (
@@ -144,9 +154,12 @@ function ConnectionCard({
       wide
       button={EDIT}
       submit="Save"
-      act={async (values) => request(ALTER, { name, connection: await changesOf(values) })}
+      act={async (values) =>
+        request(ALTER, { name, connection: await changesOf(values), version: values.number("version") })
+      }
     >
       <ConnectionFields connection={connection} />
+      <Version of={version} />
     </FormButton>
   );
   return (

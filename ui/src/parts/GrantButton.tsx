@@ -41,10 +41,15 @@ export const GRANTED_ON = [
 ] as const satisfies Kind[];
 
 type Given = { id: string; kind: Kind; name: string };
-type Props = { on?: Given; holder?: Given };
+type Props = {
+  on?: Given;
+  holder?: Given;
+  /** The fabrics where this person may grant, if not all. */
+  onlyOn?: string[];
+};
 
 /** It asks for whichever of the two is not given. */
-export function GrantButton({ on, holder, isMain }: Props & { isMain?: boolean }) {
+export function GrantButton({ on, holder, onlyOn, isMain }: Props & { isMain?: boolean }) {
   return (
     <FormButton
       title={on ? `Grant on ${on.name}` : holder ? `Grant to ${holder.name}` : "Give a grant"}
@@ -60,12 +65,12 @@ export function GrantButton({ on, holder, isMain }: Props & { isMain?: boolean }
         return request(GRANT, { input });
       }}
     >
-      <GrantFields on={on} holder={holder} />
+      <GrantFields on={on} holder={holder} onlyOn={onlyOn} />
     </FormButton>
   );
 }
 
-function GrantFields({ on, holder }: Props) {
+function GrantFields({ on, holder, onlyOn }: Props) {
   const [kind, setKind] = useState<Kind>(on?.kind ?? GRANTED_ON[0]);
   const fabrics = useFabricNames();
   return (
@@ -93,8 +98,8 @@ function GrantFields({ on, holder }: Props) {
           hint="Limited to one, it counts for that fabric's tables. What all fabrics share, such as notes, it only lets them read."
         >
           <select name="fabric">
-            <option value="">All fabrics</option>
-            {fabrics.map((name) => (
+            {!onlyOn && <option value="">All fabrics</option>}
+            {(onlyOn ?? fabrics).map((name) => (
               <option key={name}>{name}</option>
             ))}
           </select>

@@ -24,9 +24,9 @@ const GRANTS = graphql(`
     }
   }
   fragment GrantRow on Grant {
-    privilege
+    privilege viewerCanRevoke
     principal { id kind name }
-    entity { id kind name viewerCan ... on Job { parent { name } } ... on Workflow { parent { name } } }
+    entity { id kind name ... on Job { parent { name } } ... on Workflow { parent { name } } }
     fabric { name }
   }
 `);
@@ -46,11 +46,25 @@ export function Grants({ entity: id }: { entity: string }) {
     <Loaded query={query}>
       {({ entity, grants }) => {
         const isAdmin = entity?.viewerCan.includes("ADMIN");
+        // An admin on some fabrics only may revoke their own grants there, so those name the fabrics.
+        const administered = grants.flatMap(({ fabric, viewerCanRevoke }) =>
+          viewerCanRevoke && fabric ? fabric.name : [],
+        );
+        const onlyOn = isAdmin ? undefined : [...new Set(administered)];
+        const mayGrant = isAdmin || administered.length > 0;
         return (
-          <Card title="Who has access" flush actions={entity && isAdmin && <GrantButton on={entity} />}>
+          <Card
+            title="Who has access"
+            flush
+            actions={entity && mayGrant && <GrantButton on={entity} onlyOn={onlyOn} />}
+          >
             <GrantTable grants={grants} here={entity?.id} />
             {!isAdmin && (
-              <p className="rows-foot muted small">Only its admins see others' grants, and give new ones.</p>
+              <p className="rows-foot muted small">
+                {mayGrant
+                  ? `You see and give only grants that are limited to ${onlyOn?.join(" or ")}.`
+                  : "Only its admins see others' grants, and give new ones."}
+              </p>
             )}
           </Card>
         );
@@ -136,8 +150,7 @@ export function GrantTable({
           head: "Actions",
           as: "actions",
           cell: (grant) =>
-            (!here || grant.entity.id === here) &&
-            grant.entity.viewerCan.includes("ADMIN") && <Revoke grant={grant} />,
+            (!here || grant.entity.id === here) && grant.viewerCanRevoke && <Revoke grant={grant} />,
         },
       ]}
     />

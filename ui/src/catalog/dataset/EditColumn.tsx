@@ -1,4 +1,5 @@
 import { Archive, Pencil } from "lucide-react";
+import { isObject } from "@/api/json";
 import { request } from "@/api/request";
 import { graphql } from "@/graphql";
 import { Checkbox, Field } from "@/parts/Form";
@@ -9,6 +10,16 @@ import { TermChips } from "../entity/Term";
 import { DeprecationFields, deprecationOf, listed } from "../fields";
 import { type Dataset, isSameColumn } from "./dataset";
 
+const SAID = graphql(`
+  query CatalogSaidOfColumns($id: ID!) {
+    entity(id: $id) {
+      ... on Dataset {
+        columnNotes { notes { column description tags } }
+        columnDeprecations { columns { column reason replacement removeOn } }
+      }
+    }
+  }
+`);
 // These, unlike the mutations for one column, take an expected version.
 const SET_NOTES = graphql(`
   mutation CatalogSetNotes($id: ID!, $notes: [ColumnNoteInput!]!, $version: Int) {
@@ -34,7 +45,25 @@ export function saidOf(dataset: Dataset, name: string) {
   };
 }
 
-function replaced<Item>(items: Item[] | undefined = [], old: Item | undefined, next: Item | null): Item[] {
+/** Others may have changed other columns since the page was read. */
+async function saidNow(id: string) {
+  const { entity } = await request(SAID, { id });
+  return entity && "columnNotes" in entity ? entity : undefined;
+}
+
+function entryOf(field: string, name: string) {
+  return (document: unknown) =>
+    isObject(document) && Array.isArray(document[field])
+      ? document[field].find(({ column }) => isSameColumn(column, name))
+      : undefined;
+}
+
+function replaced<Item extends { column: string }>(
+  items: Item[] | undefined = [],
+  name: string,
+  next: Item | null,
+): Item[] {
+  const old = items.find(({ column }) => isSameColumn(column, name));
   const added = next ? [next] : [];
   return old ? items.flatMap((item) => (item === old ? added : [item])) : [...items, ...added];
 }
@@ -50,12 +79,13 @@ export function EditColumn({ subject, dataset, name }: { subject: Subject; datas
         button={{ small: true, look: "quiet", icon: Archive, label: `Deprecation of ${name}` }}
         subject={subject}
         aspect="columnDeprecations"
-        save={(values, version) => {
+        partOf={entryOf("columns", name)}
+        save={async (values, version) => {
           const next = values.checked("lifted") ? null : { column: name, ...deprecationOf(values) };
           return request(SET_DEPRECATIONS, {
             id,
             version,
-            columns: replaced(dataset.columnDeprecations?.columns, deprecation, next),
+            columns: replaced((await saidNow(id))?.columnDeprecations?.columns, name, next),
           });
         }}
       >
@@ -68,7 +98,8 @@ export function EditColumn({ subject, dataset, name }: { subject: Subject; datas
         above={<TermChips target={`${dataset.name}.${name}`} terms={terms} canEdit />}
         subject={subject}
         aspect="columnNotes"
-        save={(values, version) => {
+        partOf={entryOf("notes", name)}
+        save={async (values, version) => {
           const next = {
             column: name,
             description: values.optional("note"),
@@ -78,7 +109,7 @@ export function EditColumn({ subject, dataset, name }: { subject: Subject; datas
           return request(SET_NOTES, {
             id,
             version,
-            notes: replaced(dataset.columnNotes?.notes, note, isEmpty ? null : next),
+            notes: replaced((await saidNow(id))?.columnNotes?.notes, name, isEmpty ? null : next),
           });
         }}
       >

@@ -23,6 +23,8 @@ type Props = {
   subject: Subject;
   aspect: string;
   save: (values: Values, expectedVersion: number) => Promise<unknown>;
+  /** What the form edits of a document, if not all. `save` must then keep the rest as the hub has it. */
+  partOf?: (document: unknown) => unknown;
   onEnd: () => void;
   children: ReactNode;
 };
@@ -30,18 +32,20 @@ type Props = {
 export const draftOf = (subject: Subject, aspect: string) => `${subject.id}/aspect/${aspect}`;
 
 /** Saves over the version that the person began from. If another has come since, it shows that one and asks again. */
-export function AspectForm({ subject, aspect, save, onEnd, children }: Props) {
+export function AspectForm({ subject, aspect, save, partOf, onEnd, children }: Props) {
   const draft = draftOf(subject, aspect);
   const [base, setBase] = useDraft(`${draft}/version`, versionOf(subject, aspect));
   const [theirs, setTheirs] = useState<CatalogLatestQuery["entity"]>();
-  const act = async (values: Values) => {
+  const act = async (values: Values, expected = base): Promise<unknown> => {
     try {
-      return await save(values, base);
+      return await save(values, expected);
     } catch (error) {
       if (!hasCode(error, "CONFLICT")) throw error;
       const { entity } = await request(LATEST, { id: subject.id, aspect, base, hasBase: base > 0 });
       const version = entity?.now?.version ?? 0;
-      if (version === base) throw error;
+      if (version === expected) throw error;
+      const [was, is] = [entity?.base, entity?.now].map((one) => JSON.stringify(partOf?.(one?.document)));
+      if (partOf && was === is) return act(values, version);
       await refresh();
       setBase(version);
       setTheirs(entity);
@@ -59,7 +63,7 @@ export function AspectForm({ subject, aspect, save, onEnd, children }: Props) {
     onEnd();
   };
   return (
-    <Form submit="Save" act={act} onDone={end} onCancel={end}>
+    <Form submit="Save" act={(values) => act(values)} onDone={end} onCancel={end}>
       <div className="stack" onInput={keepBase} onClickCapture={keepBase}>
         {children}
       </div>
