@@ -24,6 +24,7 @@ _LARGEST_FROM_STRANGERS = 64 * 2**10
 # How long a client that is not signed in, or has sent half a message, may stay silent.
 STRANGERS_SECONDS = 60
 _CHUNK = 64 * 2**10
+_SET_UGI = b"\0\0\0\x07set_ugi"
 
 
 class Connection:
@@ -65,9 +66,13 @@ class Connection:
             self._writer.transport.abort()
 
     async def _converse(self) -> None:
+        async with asyncio.timeout(STRANGERS_SECONDS):
+            self._messages.feed(opening := await self._reader.read(_CHUNK))
         # A client that needs no token need not call set_ugi either, and its first message may be large.
-        with suppress(HubError):
-            await self._signed_in()
+        # Finding out reads all the machine's sockets, which the many that do call it are spared.
+        if not opening.startswith(_SET_UGI, 4):
+            with suppress(HubError):
+                await self._signed_in()
         while not self._is_ending and (message := await self._receive()) and message.method != "shutdown":
             self._is_busy = True
             await self._send(await self._answer(message))
