@@ -7,6 +7,7 @@ import sys
 import typer
 
 from hub.cli import (
+    admin,
     agent,
     alerts,
     aspects,
@@ -84,7 +85,7 @@ for _group in (
     *(reports.report, glossary.term, comments.comment, alerts.alert),
     *(people.user, people.team, people.token, grants.grant, secrets.secret, secrets.outbound),
     *(jobs.job, schedules.schedule, agent.agent, compute.cluster),
-    *(sql.errand, jdbc.jdbc, streams.stream),
+    *(sql.errand, jdbc.jdbc, streams.stream, admin.admin),
 ):
     app.add_typer(_group)
 

@@ -44,6 +44,11 @@ async def stored_revision(connection: AsyncConnection) -> str:
     raise NotFound("No hub has used this database. Set WEFT_HOME, and WEFT_DATABASE_URL, as for the hub.")
 
 
+async def require_current(connection: AsyncConnection) -> None:
+    if await stored_revision(connection) != revisions()[0]:
+        raise Conflict("The database is of an older Weft. Start the hub once, which migrates it.")
+
+
 def revisions() -> list[str]:
     """The newest first."""
     return [script.revision for script in ScriptDirectory.from_config(_config(None)).walk_revisions()]

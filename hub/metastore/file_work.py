@@ -64,15 +64,17 @@ class FileWork:
     async def relocate(self, source: str, target: str) -> None:
         """Moves a table's or partition's files to their new place, which must be free."""
         self.require_managed(target)
+        source = locations.resolve(source)
+        await self._bring_back(source)
         if await self.has_content(target):
             raise Invalid(f"The folder {target} already holds files. Move them away, or use another name.")
-        source = locations.resolve(source)
         if await to_thread(folders.exists, source):
             await self._move(source, locations.resolve(target))
 
     async def discard(self, location: str, table_id: UUID, *, in_place: bool = False) -> None:
         """Puts a folder in the trash, unless it is outside the roots or something still points into it."""
         item, folder = uuid4(), locations.resolve(location)
+        await self._bring_back(folder)
         if kept_at := await self._place_in_trash(item, folder, table_id):
             row = {
                 "id": item,
@@ -125,6 +127,10 @@ class FileWork:
             except Unavailable as error:
                 log.warning("Folders will be moved back later: %s", error)
 
+    async def _bring_back(self, folder: str) -> None:
+        """A client may try a failed change again before the hub's upkeep has undone its move."""
+        await _undo_moves(self._tx, file_moves.c.source == folder)
+
     async def _place_in_trash(self, item: UUID, folder: str, table_id: UUID) -> str | None:
         root = self.roots.root_of(folder)
         if (
@@ -148,15 +154,19 @@ class FileWork:
 
 
 async def move_back(database: Database, which: ColumnElement[bool]) -> None:
-    notes = select(file_moves).where(which).order_by(file_moves.c.noted_at.desc())
     async with Session(database, THE_HUB).write() as tx:
-        for note in await tx.rows(notes.with_for_update(skip_locked=True)):
-            try:
-                await to_thread(_move_back, note.source, note.target)
-            except Unavailable as error:
-                log.error("%s", error)
-                continue
-            await tx.run(delete(file_moves).where(file_moves.c.id == note.id))
+        await _undo_moves(tx, which)
+
+
+async def _undo_moves(tx: Transaction, which: ColumnElement[bool]) -> None:
+    notes = select(file_moves).where(which).order_by(file_moves.c.noted_at.desc())
+    for note in await tx.rows(notes.with_for_update(skip_locked=True)):
+        try:
+            await to_thread(_move_back, note.source, note.target)
+        except Unavailable as error:
+            log.error("%s", error)
+            continue
+        await tx.run(delete(file_moves).where(file_moves.c.id == note.id))
 
 
 def _move_back(source: str, target: str) -> None:

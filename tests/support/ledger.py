@@ -65,6 +65,8 @@ class Ledger:
         """Until each writer has got through a round."""
         before = self.rounds.copy()
         wait_for(lambda: self._faults or all(self.rounds[name] > before[name] for name in WRITERS), seconds)
+        if self._faults:
+            raise self._faults[0]
 
     def losses(self):
         """What is in no state that it may be in."""
@@ -103,28 +105,26 @@ class Ledger:
                 self._faults.append(error)
                 return
 
-    @contextmanager
-    def _step(self, kind, states, state):
+    def _step(self, kind, states, state, write, /, *arguments, **variables):
         states.append(state)
-        yield
+        answer = write(*arguments, **variables)
         states[:] = [state]
         self.acknowledged[kind] += 1
+        return answer
 
     def _tables(self, name, chance):
         client, database, states = self.fabric.connect(), self.database, ["absent"]
-        self.tables[name] = states
+        self.tables[name], renamed = states, f"{name}_renamed"
         try:
-            with self._step("create_table", states, "empty"):
-                client.create_table(hive.table(database, name, keys="day string"))
-            place = client.get_table(database, name).sd.location
-            hive.put_file(f"{place}/day=1")
-            with self._step("add_partition", states, "filled"):
-                client.add_partition(hive.partition(database, name, "1"))
-            with self._step("rename", states, "renamed"):
-                hive.rename(client, database, name, f"{name}_renamed")
+            table = hive.table(database, name, keys="day string")
+            self._step("create_table", states, "empty", client.create_table, table)
+            hive.put_file(f"{client.get_table(database, name).sd.location}/day=1")
+            self._step(
+                "add_partition", states, "filled", client.add_partition, hive.partition(database, name, "1")
+            )
+            self._step("rename", states, "renamed", hive.rename, client, database, name, renamed)
             if chance.random() < 0.7:
-                with self._step("drop_table", states, "dropped"):
-                    client.drop_table(database, f"{name}_renamed", True)
+                self._step("drop_table", states, "dropped", client.drop_table, database, renamed, True)
         finally:
             client._iprot.trans.close()
 
@@ -150,11 +150,11 @@ class Ledger:
 
     def _aspects(self, name, chance):
         states = self.datasets[f"{self.database}.{name}"] = [None]
-        with self._step("createDataset", states, ""):
-            made = self.hub.admin(_CREATE, name=f"{self.database}.{name}")
-        for number in range(chance.randint(1, 4)):
-            with self._step("setInfo", states, f"Text {number}"):
-                self.hub.admin(_DESCRIBE, id=made["id"], text=f"Text {number}")
+        made = self._step(
+            "createDataset", states, "", self.hub.admin, _CREATE, name=f"{self.database}.{name}"
+        )
+        for text in map("Text {}".format, range(chance.randint(1, 4))):
+            self._step("setInfo", states, text, self.hub.admin, _DESCRIBE, id=made["id"], text=text)
 
     def _commits(self, name, chance):
         head = self.hub.admin(_HEAD, name=self.saved.name)["commit"]

@@ -9,7 +9,6 @@ from hub.db import migrate
 from hub.db.database import Database
 from hub.entities.store import Entity
 from hub.entities.tables import entities, fact_head
-from hub.errors import Conflict
 from hub.operations.checking import facts, repositories, state
 from hub.operations.checking.derived import Rebuilt
 from hub.operations.checking.findings import RESTORE, Finding, Findings, Problem
@@ -36,8 +35,7 @@ async def check(database: Database, settings: Settings) -> Report:
     findings = Findings()
     projects = Projects(settings.repositories_folder, Secrets(settings.secret_key_file))
     async with long_transaction(database) as tx:
-        if await migrate.stored_revision(tx.connection) != migrate.revisions()[0]:
-            raise Conflict("The database is of an older Weft. Start the hub once, which migrates it.")
+        await migrate.require_current(tx.connection)
         rebuilt = await Rebuilt.begin(tx)
         for problem, query in (facts.RULES | state.RULES).items():
             await findings.add_rows(tx, problem, query)
