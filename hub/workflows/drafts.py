@@ -1,5 +1,7 @@
 """What a preview or a test of uncommitted work needs, built from no more of a project than that."""
 
+import tomllib
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, Self
 
@@ -76,7 +78,8 @@ def build_preview(files: Files, name: str, step: str, fabric: str, max_rows: int
     needed = _paths_needed(name, own, step.lower())
     settings = {f"{folder}/workflow.toml".lower(), f"{folder}/config/{fabric}.toml".lower()}
     kept = {path: content for path, content in own.items() if path in needed or path.lower() in settings}
-    project, workflow, used = _checked(files, name, kept)
+    project, workflow, used = _checked(files, name, _with_an_output(kept, f"{folder}/workflow.toml"))
+    used = {path: files[path] for path in used if path in files}
     if workflow.definition:  # What is left there is about outputs, which a preview has none of.
         workflow.faults = [fault for fault in workflow.faults if fault.path != workflow.definition_path]
     _refuse(project.faults)
@@ -101,6 +104,15 @@ def _own_files(files: Files, name: str) -> Files:
     own = {path: content for path, content in files.items() if path.startswith(f"{folder_of(name)}/")}
     if not own or "/" in name:
         raise NotFound(f"There is no workflow {quoted(name)} there. Check its letter case, and the ref.")
+    return own
+
+
+def _with_an_output(own: Files, path: str) -> Files:
+    """People preview steps before they choose a target, and a definition is not read without one."""
+    definition = own.get(path, b"")
+    with suppress(ValueError):  # The build says what is wrong with it, and where.
+        if not tomllib.loads(definition.decode()).get("outputs"):
+            return {**own, path: definition + b'\n[outputs.none_yet]\ndataset = "none.yet"\n'}
     return own
 
 

@@ -38,7 +38,10 @@ def test_a_preview_lays_files_over_the_ref_and_writes_nothing(admin, worker, pro
     first = preview("a", maxRows=2)
     assert first["columns"] == [{"name": "n", "type": "bigint"}, {"name": "day", "type": "date"}]
     assert (first["rows"]["nodes"], first["isTruncated"]) == ([[5, "2031-04-09"], [6, "2031-04-09"]], True)
+    files["workflows/w/workflow.toml"] = definition.partition("[outputs")[0]  # It needs no target.
     assert preview("b")["rows"]["nodes"] == [[10], [12], [14], [16]]
+    files |= workflow_files(None, a="SELECT 7") | {f"workflows/w/config/{fabric.name}.toml": None}
+    assert preview("a")["rows"]["nodes"] == [[7]]
     assert "Starting Spark" not in first["log"]
     assert fabric.connect().get_all_tables(db) == ["t"]
 
