@@ -1,5 +1,7 @@
 """The Monitor screen, on a fabric whose agent the tests play by hand."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -209,18 +211,21 @@ def test_an_alert_is_subscribed_to_tested_and_ended(visit, demo, fabric, project
     expect(page.get_by_text("No subscriptions yet")).to_be_visible()
 
 
-def test_a_view_shows_how_fresh_it_is_and_its_layers_are_run(app, demo, fabric):
+def test_a_view_shows_how_fresh_it_is_and_its_layers_are_run(app, visit, demo, fabric):
     FakeAgent(demo, fabric)
     stream = Stream(demo.admin, fabric.name)
-    stream.view("by_url", "SELECT url, count(*) AS views FROM {stream} GROUP BY url")
+    stream.view("hidden", "SELECT count(*) AS views FROM {stream}")
+    name = stream.view("by_url", "SELECT url, count(*) AS views FROM {stream} GROUP BY url")
     page = app.open(f"/monitor/streams?q={stream.name}")
-    view = rows(page, f"Views of {stream.name}")
+    view = rows(page, f"Views of {stream.name}").filter(has_text=name)
     expect(view).to_contain_text("Up to date")
     stream.append(map(page_view, range(3)))
     press(view, "Stop")
     submit(page, "Stop")
     expect(view).to_contain_text("3 facts wait")
     app.check("monitor-streams")
+    reader = visit(user_with(demo, ("read", f"dataset:{name}"))).open("/monitor/streams")
+    expect(rows(reader, "Views of")).to_have_text([re.compile(f"{name}.*3 facts wait")])
     press(view, "Start")
     expect(view).not_to_contain_text("Stopped")
     press(view, "Run a batch")

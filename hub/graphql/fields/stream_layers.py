@@ -3,8 +3,13 @@
 from datetime import datetime
 
 from hub.aspects.base import Long
+from hub.catalog.listing import Selection
+from hub.entities.kinds import Kind
 from hub.graphql.context import Info
 from hub.graphql.declare import Mutation, Query, field, output
+from hub.graphql.filter_types import EntityFilter, to_filter
+from hub.graphql.nodes import PhysicalDataset
+from hub.graphql.paging import USUAL_PAGE, Page, entity_page
 from hub.graphql.run_types import Run
 from hub.metastore.context import Metastore
 from hub.streams.layers import finding, keeping, status
@@ -42,6 +47,16 @@ async def _metastore(info: Info, fabric: str) -> Metastore:
     async with info.context.session.read() as tx:
         found = await finding.fabric_named(tx, fabric)
     return Metastore(info.context.session, found.id, info.context.services.fabrics.reserved)
+
+
+@field(Query)
+async def stream_views(
+    info: Info, where: EntityFilter | None = None, first: int = USUAL_PAGE, after: str | None = None
+) -> Page[PhysicalDataset]:
+    """The views of streams that you may read, on every fabric, by name. Their streams may be hidden."""
+    readable = finding.readable_ids(info.context.session.caller)
+    selection = Selection(Kind.PHYSICAL_DATASET, to_filter(where), related=readable)
+    return await entity_page(info, selection, first, after)
 
 
 @field(Query)

@@ -26,9 +26,18 @@ def readable(ms: Metastore) -> AnySelect:
     return _readable_on(ms.fabric_id, ms.session.caller).order_by(views.c.name)
 
 
+def readable_ids(caller: Caller) -> AnySelect:
+    """Of the views on every fabric."""
+    return select(_readable_by(caller).subquery().c.id)
+
+
 def _readable_on(fabric_id: UUID, caller: Caller) -> AnySelect:
+    return _readable_by(caller).where(views.c.fabric_id == fabric_id)
+
+
+def _readable_by(caller: Caller) -> AnySelect:
     found = select(views).join(entities, entities.c.id == views.c.id)
-    return found.where(views.c.fabric_id == fabric_id, gate.permits(caller.user_id, Privilege.READ))
+    return found.where(gate.permits(caller.user_id, Privilege.READ))
 
 
 async def fabric_named(tx: Transaction, name: str) -> Entity:

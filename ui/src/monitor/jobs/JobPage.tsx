@@ -49,7 +49,14 @@ export function JobPage({ project, name }: { project: string; name: string }) {
     <Page
       title={title}
       crumbs={[["Jobs", "/monitor/jobs"]]}
-      subtitle={job?.info?.description}
+      subtitle={
+        job && (
+          <>
+            {job.info?.description}{" "}
+            <Link href={to.entity(job.id, "overview")}>Owners, tags and comments</Link>
+          </>
+        )
+      }
       actions={actions}
     >
       {outcome && <Notice tone="good">{outcome}</Notice>}

@@ -67,10 +67,11 @@ const COLUMNS: Column<Layers>[] = [
   },
 ];
 
-type Props = { stream: string; fabric: string; views: { name: string; viewerCan: Privilege[] }[] };
+/** `of` is a stream, or one view. */
+type Props = { of: string; fabric: string; views: { name: string; viewerCan: Privilege[] }[] };
 
-export function Views({ stream, fabric, views }: Props) {
-  const layers = useRead(LAYERS, { name: stream, fabric }, { every: LIVE, enabled: views.length > 0 });
+export function Views({ of, fabric, views }: Props) {
+  const layers = useRead(LAYERS, { name: of, fabric }, { every: LIVE, enabled: views.length > 0 });
   const start = useWrite(START);
   const [, go] = useLocation();
   if (!views.length) {
@@ -116,7 +117,7 @@ export function Views({ stream, fabric, views }: Props) {
       <Loaded query={layers}>
         {({ viewLayers }) => (
           <Table
-            label={`Views of ${stream} on ${fabric}`}
+            label={`Views of ${of} on ${fabric}`}
             rows={viewLayers}
             columns={[...COLUMNS, { head: "Actions", as: "actions", cell: actions }]}
             keyOf={({ view }) => view}
