@@ -98,3 +98,9 @@ def test_edits_outlast_a_reload_and_a_conflict(demo, visit):
     page = visit(user_with(demo, ("read", project_id))).open(f"/notebooks/{project}/sales")
     expect(page.get_by_text("To save it, ask for")).to_be_visible()
     expect(button(page, "Save")).to_have_count(0)
+
+    button(author.page, "Delete the notebook").click()
+    button(dialog, "Delete").click()
+    expect(author.page.get_by_text("No notebooks here yet")).to_be_visible()
+    author.page.go_back()
+    expect(author.page.get_by_text("There is no notebook")).to_be_visible()

@@ -35,6 +35,8 @@ export function Editor({ user, place, file, fabric, runs, latest, entity, mayWri
   const [, change] = useParameters();
   const [, navigate] = useLocation();
   const [savedTo, setSavedTo] = useState<string>();
+  const [hadFile, setHadFile] = useState(false);
+  if (file.source !== null && !hadFile) setHadFile(true);
   const cancel = useAction(runs.cancel);
   const [fault] = file.faults;
   const list = address(["notebooks"], { project: place.project, ref: place.ref });
@@ -124,6 +126,11 @@ export function Editor({ user, place, file, fabric, runs, latest, entity, mayWri
           <Notice tone="warn">
             Someone has changed this notebook since you began. Your edits are kept, and Save shows both
             versions.
+          </Notice>
+        )}
+        {hadFile && file.source === null && (
+          <Notice tone="warn">
+            This notebook has been deleted. Save brings it back, and Discard lets it go.
           </Notice>
         )}
         {fault && (

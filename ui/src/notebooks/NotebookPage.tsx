@@ -18,7 +18,8 @@ export function NotebookPage({ project, name }: { project: string; name: string 
   const runs = useRuns(project, name, fabric.fabric);
   const latest = useRef<Cell[]>([]);
   const shown = useRef<string>(null);
-  if (!query.data) {
+  // What an earlier visit read may have been deleted since, and would come back as a draft.
+  if (!query.data || !query.isFetchedAfterMount) {
     return (
       <Page title={name}>
         {query.error ? <Failure error={query.error} retry={query.refetch} /> : <Loading />}

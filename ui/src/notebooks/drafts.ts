@@ -1,5 +1,6 @@
 // Unsaved edits, kept in this browser for each user, notebook and ref.
 import { type RefObject, useEffect, useEffectEvent, useState } from "react";
+import { refresh } from "@/api/hooks";
 import { areSame, type Cell, type Content, type File, identified, type Place } from "./cells";
 
 /** `saved` is what the commit `base` has: null if the notebook is new. */
@@ -54,7 +55,12 @@ export function useDraft(user: string, place: Place, file: File, latest: RefObje
 
   // Two tabs show one draft, so that neither overwrites what was typed in the other.
   const followTab = useEffectEvent(({ key, newValue }: StorageEvent) => {
-    if (key === keyOf(user, place)) setDraft(newValue ? JSON.parse(newValue) : fromFile());
+    if (key !== keyOf(user, place)) return;
+    const next: Draft = newValue ? JSON.parse(newValue) : fromFile();
+    latest.current = next.cells;
+    setDraft(next);
+    // The other tab may have saved it.
+    if (!newValue) refresh();
   });
   useEffect(() => {
     addEventListener("storage", followTab);
