@@ -1,17 +1,10 @@
-import {
-  type Edge,
-  Handle,
-  type Node,
-  type NodeProps,
-  Position,
-  useReactFlow,
-  useViewportStore,
-} from "@xyflow/react";
+import { type Edge, Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { CircleAlert } from "lucide-react";
-import { useEffect, useMemo } from "react";
+import { useMemo } from "react";
 import { classes } from "@/parts/Button";
 import { count } from "@/parts/format";
 import { Graph, layOut } from "@/parts/Graph";
+import { Framing } from "./Framing";
 import { Emblem, LOOKS, type Look, lookOf } from "./looks";
 import { idOf, type Selection } from "./selection";
 import { columnsOf, type Outline } from "./useOutline";
@@ -30,7 +23,6 @@ const WIDTH = 168;
 // Boxes stand closer than the shared layout would put them.
 const OVERLAP = 26;
 const MOST_COLUMNS = 5;
-const FIT = { maxZoom: 1.05, padding: "18px" } as const;
 const TYPES = { box: Box };
 
 type Props = {
@@ -54,7 +46,7 @@ export function Canvas({ outline, changedPaths, selection, onSelect, onConnect }
       nodes={nodes}
       edges={edges}
       nodeTypes={TYPES}
-      fitViewOptions={FIT}
+      fitView={false}
       nodesConnectable
       nodesFocusable={false}
       edgesFocusable={false}
@@ -70,18 +62,9 @@ export function Canvas({ outline, changedPaths, selection, onSelect, onConnect }
         if (from && to) onConnect(from, to);
       }}
     >
-      <Refit shape={nodes.map(({ position }) => `${position.x},${position.y}`).join()} />
+      <Framing nodes={nodes} current={current} />
     </Graph>
   );
-}
-
-function Refit({ shape }: { shape: string }) {
-  const { fitView } = useReactFlow();
-  const area = useViewportStore(({ width, height }) => width * height);
-  useEffect(() => {
-    if (shape && area) fitView(FIT);
-  }, [shape, area, fitView]);
-  return null;
 }
 
 function Box({ data }: NodeProps<BoxNode>) {

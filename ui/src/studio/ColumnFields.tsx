@@ -45,7 +45,6 @@ export function Columns({ form, known, isGrouped, onChange }: ColumnsProps) {
               {isGrouped && (
                 <select
                   aria-label="Function"
-                  data-short
                   value={column.summary ?? ""}
                   onChange={({ target }) => set({ summary: (target.value || null) as Summary | null })}
                 >

@@ -174,7 +174,6 @@ function Conditions({ of, known, values, onChange }: ConditionsProps) {
           />
           <select
             aria-label="Operator"
-            data-short
             value={operator}
             onChange={({ target: { value } }) =>
               set({ operator: value, right: takesValue(value) ? right : "" })

@@ -15,7 +15,6 @@ export function TargetFields({ outline, target, onChange }: Props) {
         <div className="studio-line">
           <select
             aria-label="Step"
-            data-name
             value={target.step}
             onChange={(event) => change({ step: event.target.value })}
           >

@@ -1,4 +1,4 @@
-import { Check, GitCommitHorizontal, GitFork, Plus, Redo2, Undo2, Workflow } from "lucide-react";
+import { Check, GitCommitHorizontal, GitFork, Library, Plus, Redo2, Undo2, Workflow } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { useAction } from "@/api/hooks";
@@ -130,6 +130,15 @@ export function Workbench(props: Props) {
               <span className="grow muted small clip">
                 {drawn.steps.length > 0 && !drawn.targets && "← Add a target to store the rows"}
               </span>
+              {props.entity && (
+                <Link
+                  className="button small quiet"
+                  title="Owners, tags and comments"
+                  href={to.entity(props.entity, "overview")}
+                >
+                  <Library /> Catalog
+                </Link>
+              )}
               {written && head && (
                 <Link
                   className="button small quiet"

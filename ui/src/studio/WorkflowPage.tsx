@@ -15,8 +15,9 @@ import { usePushes } from "./usePushes";
 import { Workbench } from "./Workbench";
 
 const PROJECT = graphql(`
-  query StudioWorkflow($project: String!, $ref: String) {
+  query StudioWorkflow($project: String!, $workflow: String!, $ref: String) {
     changeCursor
+    workflow(project: $project, name: $workflow) { id }
     project(name: $project) {
       id name viewerCan defaultBranch
       branches { name }
@@ -41,12 +42,12 @@ export type ProjectState = NonNullable<StudioWorkflowQuery["project"]>;
 
 export function WorkflowPage({ project, workflow }: { project: string; workflow: string }) {
   const ref = useParameters()[0].get("ref");
-  const query = useRead(PROJECT, { project, ref });
+  const query = useRead(PROJECT, { project, workflow, ref });
   const [committed, setCommitted] = useState<Committed>();
   const liveError = usePushes(query.data?.project?.id, query.data?.changeCursor);
   return (
     <Loaded query={query}>
-      {({ project: found }) => {
+      {({ project: found, workflow: entity }) => {
         if (!found) return <Missing what={`project named ${project}`} />;
         if (!found.viewerCan.includes("READ")) {
           return (
@@ -62,6 +63,7 @@ export function WorkflowPage({ project, workflow }: { project: string; workflow:
           <AtBranch
             key={branch}
             project={found}
+            entity={entity?.id}
             {...{ workflow, branch, liveError, committed, setCommitted }}
           />
         );
@@ -73,6 +75,8 @@ export function WorkflowPage({ project, workflow }: { project: string; workflow:
 export type BranchProps = {
   project: ProjectState;
   workflow: string;
+  /** Its id, once the catalog has it. */
+  entity?: string;
   branch: string;
   liveError: Error | null;
   committed?: Committed;

@@ -32,6 +32,7 @@ export function Text({ options, onChange, ...input }: TextProps) {
         autoComplete="off"
         spellCheck={false}
         list={options && id}
+        title={input.value}
         onChange={(event) => onChange(event.target.value)}
         {...input}
       />
