@@ -14,6 +14,7 @@ from hub.access import tokens
 from hub.db.database import Database
 from hub.entities.session import Session
 from hub.errors import Forbidden, HubError, Invalid, LimitExceeded, TooSoon
+from hub.monitoring import calls
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -110,6 +111,7 @@ def json_endpoint(handle: Callable[[Request], Awaitable[object]]) -> Callable[[R
         except ClientDisconnect:
             return Response(status_code=400)
         except HubError as error:
+            calls.note_error(error.code)
             body, status = {"code": error.code, "message": str(error)}, STATUSES.get(error.code, 400)
             if isinstance(error, TooSoon):
                 status, headers = 429, {"Retry-After": str(error.seconds)}

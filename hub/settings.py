@@ -4,7 +4,7 @@ import fcntl
 import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal
 from uuid import uuid4
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
@@ -25,6 +25,11 @@ class Settings(BaseSettings):
     keep_logs_days: int = Field(30, ge=1, le=36500)
     keep_runs_days: int = Field(180, ge=1, le=36500)
     keep_trash_days: int = Field(7, ge=1, le=36500)
+    tls_certificate: Path | None = None
+    tls_key: Path | None = None
+    tls_authority: Path | None = None
+    metrics_token: SecretStr | None = Field(None, min_length=20)
+    log_level: Literal["debug", "info", "warning", "error"] | None = None
     url: str | None = None
     token: SecretStr | None = None
 
@@ -42,6 +47,17 @@ class Settings(BaseSettings):
             return home.expanduser().resolve()
         except RuntimeError as error:
             raise Invalid(f"WEFT_HOME is {home}, which leads nowhere: {error} Give a full path.") from None
+
+    @field_validator("tls_certificate", "tls_key", "tls_authority")
+    @classmethod
+    def _keeping_links(cls, file: Path | None) -> Path | None:
+        """A renewal often points a link at a new file."""
+        return file and file.absolute()
+
+    @field_validator("log_level", mode="before")
+    @classmethod
+    def _in_any_case(cls, level: str | None) -> str | None:
+        return level and level.lower()
 
     @field_validator("public_url")
     @classmethod
@@ -61,6 +77,15 @@ class Settings(BaseSettings):
     @property
     def authority_file(self) -> Path:
         return self.home / "authority.pem"
+
+    @property
+    def tls_authority_link(self) -> Path:
+        """Where a hub with a private authority points client commands on the same machine to it."""
+        return self.home / "tls-authority.pem"
+
+    @property
+    def metrics_folder(self) -> Path:
+        return self.home / "metrics"
 
     @property
     def url_file(self) -> Path:
@@ -91,6 +116,8 @@ class Settings(BaseSettings):
             self.secret_key_file,
             self.authority_file,
             self.url_file,
+            self.metrics_folder,
+            *filter(None, (self.tls_certificate, self.tls_key, self.tls_authority)),
             self.postgres_folder,
             self.repositories_folder,
             self.appends_folder,

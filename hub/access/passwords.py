@@ -14,7 +14,7 @@ from sqlalchemy.dialects.postgresql import insert
 
 from hub.access import gate, throttle, tokens
 from hub.access.gate import Privilege
-from hub.access.tables import passwords
+from hub.access.tables import identities, passwords
 from hub.access.tables import tokens as token_rows
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.account import Account
@@ -59,6 +59,11 @@ async def change(session: Session, name: str | None, password: str | None, curre
     hashed = password and await _hash(password)
     async with session.write() as tx:
         await store.lock(tx, user.id)
+        if hashed and await tx.row(select(identities).filter_by(user_id=user.id)):
+            raise Forbidden(
+                f"{user.name} signs in through the provider, and a password would outlast its word. "
+                "An admin can unlink the user first."
+            )
         await forget(tx, user.id)
         if hashed:
             await tx.run(insert(passwords).values(user_id=user.id, hash=hashed))

@@ -40,6 +40,16 @@ passwords = Table(
     Column("hash", Text, nullable=False),
 )
 
+# Whom a provider's subject signs in as. A deleted user keeps the row, and so stays out.
+identities = Table(
+    "identities",
+    metadata,
+    Column("user_id", ForeignKey("entities.id"), primary_key=True),
+    Column("issuer", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Index("identities_once", "issuer", "subject", unique=True),
+)
+
 sign_in_links = Table(
     "sign_in_links",
     metadata,
@@ -63,6 +73,8 @@ memberships = Table(
     metadata,
     Column("user_id", ForeignKey("entities.id"), primary_key=True),
     Column("team_id", ForeignKey("entities.id"), primary_key=True, index=True),
+    # A group at the provider gave it, and takes it away.
+    Column("is_mapped", Boolean, nullable=False, server_default="false"),
 )
 
 grants = Table(

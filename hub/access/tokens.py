@@ -5,7 +5,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, bindparam, case, func, insert, select, upd
 
 from hub.access import gate
 from hub.access.gate import Privilege
-from hub.access.tables import tokens
+from hub.access.tables import identities, tokens
 from hub.aspects import store as aspect_store
 from hub.aspects.builtin.account import Account
 from hub.db.database import Database
@@ -25,9 +25,11 @@ from hub.entities.session import THE_HUB, Caller, Session, Transaction
 from hub.entities.store import Entity
 from hub.entities.tables import entities
 from hub.errors import Invalid, NotFound, Unauthenticated, quoted
+from hub.monitoring import calls
 
 PREFIX = "weft_"
 _LONGEST_LABEL = 200
+_AFTER_SINGLE_SIGN_ON = timedelta(days=30)
 
 IS_LIVE = tokens.c.revoked_at.is_(None) & (tokens.c.expires_at.is_(None) | (tokens.c.expires_at > func.now()))
 
@@ -76,6 +78,7 @@ async def sign_in(database: Database, secret: str | None, *, metastore_of: UUID 
         raise Unauthenticated(_NOT_WORKING)
     if row.only_metastore_of not in (None, metastore_of):
         raise Unauthenticated("This is a Spark's token, for its own fabric's metastore only. Use your own.")
+    calls.note_user(row.name)
     return Session(database, Caller(row.user_id, row.name, row.id, row.least_trust))
 
 
@@ -111,7 +114,15 @@ async def create(
 
 
 async def callers_end(tx: Transaction) -> datetime | None:
-    """When the caller's way in expires. For a browser that is its token's end: a password has none."""
+    """When the caller's way in expires. For a browser that is its token's end: a password has none.
+
+    The hub hears of a removal at the provider only at a sign-in, so what comes of one must end by itself.
+    """
+    is_by_provider = tokens.c.is_browsers & tokens.c.parent_id.is_(None)
+    began = select(tokens.c.created_at).join(identities, identities.c.user_id == tokens.c.user_id)
+    began_at: datetime | None = await tx.value(began.where(tokens.c.id == tx.caller.token_id, is_by_provider))
+    if began_at:
+        return began_at + _AFTER_SINGLE_SIGN_ON
     held = tokens.alias("held")
     lasting = select(case((held.c.is_browsers, held.c.parent_id), else_=held.c.id))
     lasting = lasting.where(held.c.id == tx.caller.token_id)

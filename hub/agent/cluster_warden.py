@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import ssl
 import subprocess
 import sys
 import urllib.request
@@ -90,7 +91,10 @@ def _stop(command: str, folder: Path) -> str:
 def _report(orders: dict[str, Any], fate: str) -> None:
     """Once each. If the hub does not hear, they expire."""
     lost = {"status": "lost", "error": f"The agent {fate} while it ran the task."}
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler(None if orders["by_proxy"] else {}))
+    opener = urllib.request.build_opener(
+        urllib.request.ProxyHandler(None if orders["by_proxy"] else {}),
+        urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=orders["authority"] or None)),
+    )
     for path, body in (
         *(("finish", {"lease": lease, **lost}) for lease in orders["leases"]),
         *(("cluster/close", {"id": opened}) for opened in orders["sparks"]),

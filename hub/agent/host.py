@@ -152,7 +152,7 @@ def _run_scala(channel: socket.socket) -> TaskOutcome:
 def _receive(channel: socket.socket) -> dict[str, Any]:
     with channel.makefile("rb") as lines:
         order: dict[str, Any] = json.loads(lines.readline() or sys.exit())
-    os.environ.update(WEFT_URL=order["url"], WEFT_TOKEN=order["token"])
+    os.environ.update(WEFT_URL=order["url"], WEFT_TOKEN=order["token"], WEFT_TLS_AUTHORITY=order["authority"])
     return order
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 import httpx
 from pydantic import BaseModel
 
+from hub.authorities import trusting
 from hub.client import Client
 from hub.errors import HubError, Unavailable, from_code
 
@@ -21,7 +22,12 @@ class Link:
         self.url, self.by_proxy, self._token = client.url, not client.is_local, client.token
         # Where the hub is now, if it may move. Empty while there is none.
         self.find_url: Callable[[], str] | None = None
-        self._http = httpx.AsyncClient(trust_env=self.by_proxy, limits=httpx.Limits(keepalive_expiry=2))
+        self.authority = str(client.authority or "")
+        self._http = httpx.AsyncClient(
+            verify=trusting(client.authority),
+            trust_env=self.by_proxy,
+            limits=httpx.Limits(keepalive_expiry=2),
+        )
         self._is_down = False
 
     @property

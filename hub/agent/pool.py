@@ -119,7 +119,8 @@ class Pool:
 
     @property
     def _cluster_terms(self) -> dict[str, Any]:
-        return self._terms | {"address": self._link.address, "by_proxy": self._link.by_proxy}
+        link = self._link
+        return self._terms | {"address": link.address, "by_proxy": link.by_proxy, "authority": link.authority}
 
     def _make_room(self) -> None:
         everywhere = [(where, one) for where in self.clusters for one in where.sparks]

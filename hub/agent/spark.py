@@ -85,6 +85,7 @@ class Spark:
         order = assignment.model_dump(mode="json", exclude={"lease", "cluster", "metastore"})
         order |= {
             "url": link.url,
+            "authority": link.authority,
             "title": assignment.title,
             "interrupt": str(self._folder / "interrupt"),
             "settings": launch.workflow_settings(assignment, of_session=True),

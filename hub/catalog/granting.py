@@ -93,7 +93,10 @@ async def privileges(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, list[
 
 async def add_member(tx: Transaction, team_name: str, user_name: str) -> Entity:
     team, user = await _open_team(tx, team_name, user_name)
-    statement = insert(memberships).values(team_id=team.id, user_id=user.id).on_conflict_do_nothing()
+    statement = insert(memberships).values(team_id=team.id, user_id=user.id)
+    statement = statement.on_conflict_do_update(
+        memberships.primary_key, set_={"is_mapped": False}, where=memberships.c.is_mapped
+    )
     if await tx.value(statement.returning(memberships.c.user_id)):
         tx.record("member_added", team.id, {"user": str(user.id), "name": user.name})
     return team

@@ -33,6 +33,8 @@ _ABOUT_ACCESS = (
     "signed_out",
     "password_set",
     "password_removed",
+    "identity_linked",
+    "identity_unlinked",
 )
 # A run is shown only with its fabric.
 _ABOUT_RUNS = ("run_queued", "run_started", "run_ended", "attempt_lost")

@@ -10,9 +10,13 @@ from hub.errors import Forbidden
 from hub.outbound import allow_list
 
 
-async def require_allowed(tx: Transaction, url: str) -> None:
+async def rules(tx: Transaction) -> list[str]:
     outbound = await aspect_store.read(tx, HUB_ID, Outbound)
-    allow_list.require_allowed(url, outbound.allowed if outbound else [])
+    return outbound.allowed if outbound else []
+
+
+async def require_allowed(tx: Transaction, url: str) -> None:
+    allow_list.require_allowed(url, await rules(tx))
 
 
 async def is_allowed(tx: Transaction, url: str) -> bool:

@@ -32,13 +32,13 @@ def run(
     if context.invoked_subcommand:
         return
     import asyncio
-    import logging
     import os
 
     from hub.agent.pushdown.addresses import ADDRESS_VARIABLE, parse_address
     from hub.agent.service import run_agent
     from hub.client import Client
     from hub.errors import Unauthenticated
+    from hub.monitoring import logs
     from hub.settings import Settings
 
     if not Settings().token:
@@ -47,7 +47,6 @@ def run(
         )
     parse_address(transfer_address)
     os.environ[ADDRESS_VARIABLE] = transfer_address
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("hub.agent").setLevel(logging.ERROR if built_in else logging.INFO)
+    logs.configure(Settings().log_level or ("error" if built_in else "info"))
     with Client() as client:
         asyncio.run(run_agent(client, slots, pass_env or [], is_built_in=built_in))

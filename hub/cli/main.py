@@ -73,7 +73,8 @@ for _command in (
 ):
     app.command()(_command)
 app.command("open")(signing_in.open_app)
-people.user.command()(signing_in.password)
+for of_users in (signing_in.password, signing_in.link, signing_in.unlink):
+    people.user.command()(of_users)
 places.dataset.command()(profile.profile)
 streams.stream.command()(stream_append.append)
 for of_layers in (stream_layers.batch, stream_layers.start, stream_layers.stop, stream_layers.status):

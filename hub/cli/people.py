@@ -19,7 +19,7 @@ user = entity_group(
     "user",
     "People and service accounts.",
     "service: account { isService } info { description }",
-    f"service: account {{ isService }} email info {{ description }} {_TEAMS}",
+    f"service: account {{ isService }} email identity {{ issuer subject }} info {{ description }} {_TEAMS}",
 )
 team = entity_group(
     "team", "Groups of users that hold grants.", "info { description }", f"info {{ description }} {_MEMBERS}"

@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-from hub.cli.output import progress
-
 
 def serve(
     host: Annotated[str, typer.Option(help="The address for HTTP and the metastores.")] = "127.0.0.1",
@@ -25,16 +23,15 @@ def serve(
     """Run the hub, until Ctrl-C or SIGTERM."""
     orders = _bind_to_parent() if as_worker else None
 
-    import logging
-
     import uvloop
 
+    from hub.monitoring import logs
     from hub.server import serve as server
     from hub.server import worker
     from hub.settings import Settings
 
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     settings = Settings()
+    logs.configure(settings.log_level)
     if orders is not None:
         uvloop.run(worker.work(settings, worker.Orders.model_validate_json(orders)))
         return
@@ -43,15 +40,15 @@ def serve(
         async def offer_link() -> None:
             # Off a terminal this line goes to a log, whose readers must not become the admin.
             if link := await new_link(not sys.stderr.isatty()):
-                progress(f"Open the app, signed in as the admin: {link}")
-                progress("That link works once, for 15 minutes. `weft open` makes another.")
+                logs.announce(f"Open the app, signed in as the admin: {link}")
+                logs.announce("That link works once, for 15 minutes. `weft open` makes another.")
 
-        progress(f"Weft is serving at {url}. The admin's token is in {settings.admin_token_file}.")
+        logs.announce(f"Weft is serving at {url}. The admin's token is in {settings.admin_token_file}.")
         await offer_link()
         if demo:
             outcome = "" if await _run_demo() else "The demo failed; `weft demo` tries it again. "
             await offer_link()
-            progress(f"{outcome}The hub keeps serving until Ctrl-C.")
+            logs.announce(f"{outcome}The hub keeps serving until Ctrl-C.")
 
     uvloop.run(server.serve(settings, host, port, when_ready, workers=workers, has_agent=agent))
 

@@ -1,4 +1,4 @@
-"""`weft open` and `weft user password`."""
+"""`weft open`, and `weft user password`, `link` and `unlink`."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ import typer
 
 from hub.cli.api import ask, names_of
 from hub.cli.output import AsJson, print_json, progress, show_record
+from hub.cli.people import UserName
 
 
 def open_app(
@@ -54,6 +55,22 @@ def password(
     mutation = """mutation($new: String, $current: String, $user: String) {
         setPassword(password: $new, current: $current, user: $user) { name hasPassword } }"""
     show_record(ask(mutation, new=new, current=current, user=name), as_json)
+
+
+def link(
+    name: UserName,
+    subject: Annotated[str, typer.Argument(help="The provider's `sub` claim for that person.")],
+    as_json: AsJson = False,
+) -> None:
+    """Let a person at the single sign-on provider sign in as a user, who loses their password."""
+    mutation = """mutation($user: String!, $subject: String!) {
+        linkUser(user: $user, subject: $subject) { name identity { issuer subject } } }"""
+    show_record(ask(mutation, user=name, subject=subject), as_json)
+
+
+def unlink(name: UserName, as_json: AsJson = False) -> None:
+    """Part a user from the provider, and from the teams that its groups gave."""
+    show_record(ask("mutation($user: String!) { unlinkUser(user: $user) { name } }", user=name), as_json)
 
 
 def _read(what: str, *, is_confirmed: bool = False) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 import httpx
 
+from hub.authorities import trusting
 from hub.errors import Invalid, Unauthenticated, Unavailable, from_code, quoted
 from hub.settings import Settings, announced_url
 
@@ -31,15 +32,19 @@ class Client:
             raise Unavailable(f"No hub is running in {settings.home}. Start `weft serve`, or set WEFT_URL.")
         address = _parse(self.url)
         self.token = (token or (settings.token.get_secret_value() if settings.token else "")).strip()
+        is_own = bool(own_url) and _place(address) == _place(_parse(own_url))
         # The admin's token goes only to the hub that made it.
-        if not self.token and own_url and _place(address) == _place(_parse(own_url)):
+        if not self.token and is_own:
             self.token = _read(settings.admin_token_file)
         if not self.token or not (self.token.isascii() and self.token.isprintable()):
             raise Unauthenticated(f"There is no usable token for {self.url}. Set WEFT_TOKEN to one.")
-        self.is_local = address.host in _LOOPBACK
+        self.is_local = is_own or address.host in _LOOPBACK
+        link = settings.tls_authority_link
+        self.authority = settings.tls_authority or (link if is_own and link.exists() else None)
         self._http = httpx.Client(
             headers={"Authorization": f"Bearer {self.token}"},
             timeout=httpx.Timeout(timeout, connect=10),
+            verify=trusting(self.authority),
             # A proxy has no business with a token for this machine.
             trust_env=not self.is_local,
         )
@@ -107,6 +112,11 @@ class Client:
 
     def _silence(self, error: Exception) -> Unavailable:
         cause = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+        if "CERTIFICATE_VERIFY_FAILED" in cause:
+            return Unavailable(
+                f"The certificate of {self.url} is refused: {cause}. Use a name that it has in WEFT_URL, and "
+                "name a private authority's certificate in WEFT_TLS_AUTHORITY."
+            )
         return Unavailable(f"No hub answers at {self.url}: {cause}. Start `weft serve`, or check WEFT_URL.")
 
     def close(self) -> None:

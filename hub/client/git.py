@@ -15,6 +15,7 @@ def git(client: Client, folder: Path, *arguments: str) -> str:
         "user.name": "Weft",
         "user.email": "weft@weft.invalid",
     } | ({"http.proxy": ""} if client.is_local else {})
+    settings |= {"http.sslCAInfo": str(client.authority)} if client.authority else {}
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {
         "GIT_CONFIG_GLOBAL": os.devnull,

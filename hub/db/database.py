@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import asyncpg
-from sqlalchemy import event
+from sqlalchemy import QueuePool, event
 from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
@@ -54,7 +54,7 @@ SHARE_OF_SEVERAL = Share(6, 5, 5, 2)
 
 class Database:
     def __init__(self, url: str, share: Share = SHARE_OF_ONE, name: str = "weft") -> None:
-        self.url = url
+        self.url, self._share = url, share
         self._settings = _PLANNER | _KEEPALIVES | {"application_name": name}
         self.watch = Watch(self._open)
         # Two pools, so that a transaction may make a read or a note on the side without waiting for itself.
@@ -99,6 +99,12 @@ class Database:
         with _coded_errors():
             async with self._readers.connect() as connection:
                 yield connection
+
+    def pool_use(self) -> dict[str, tuple[int, int]]:
+        """By pool, the connections that are taken and the most that can be."""
+        engines = (cast(QueuePool, engine.pool).checkedout() for engine in (self._writers, self._readers))
+        taken = (*engines, self._quick.taken, self._varied.taken)
+        return dict(zip(Share._fields, zip(taken, self._share, strict=True), strict=True))
 
     async def check(self) -> None:
         """Fails unless the database answers and is one that the hub can use."""

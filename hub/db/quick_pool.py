@@ -11,16 +11,18 @@ class QuickPool:
         self._connect = connect
         self._places = asyncio.Semaphore(size)
         self._idle: list[asyncpg.Connection] = []
+        self.taken = 0
 
     async def take(self) -> asyncpg.Connection:
         await self._places.acquire()
+        self.taken += 1
         try:
             while self._idle:
                 if not (connection := self._idle.pop()).is_closed():
                     return connection
             return await self._connect()
         except BaseException:
-            self._places.release()
+            self._release()
             raise
 
     def give_back(self, connection: asyncpg.Connection, *, is_clean: bool) -> None:
@@ -28,6 +30,10 @@ class QuickPool:
             self._idle.append(connection)
         else:
             connection.terminate()
+        self._release()
+
+    def _release(self) -> None:
+        self.taken -= 1
         self._places.release()
 
     async def close(self) -> None:

@@ -7,7 +7,7 @@ from contextlib import aclosing
 from typing import Any
 
 import strawberry
-from graphql import GraphQLError, OperationType, get_operation_ast
+from graphql import FieldNode, GraphQLError, OperationType, get_operation_ast
 from strawberry.extensions import SchemaExtension
 from strawberry.types.execution import PreExecutionError
 
@@ -15,6 +15,7 @@ from hub.access import tokens
 from hub.errors import HubError, Invalid
 from hub.graphql import limits
 from hub.graphql.context import Context
+from hub.monitoring import calls
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +40,19 @@ class CheckedOnce(SchemaExtension):
             if len(_VALID) >= _MOST_REMEMBERED:
                 _VALID.clear()
             _VALID.add(context.query)
+
+
+class Named(SchemaExtension):
+    """For metrics and the log, by its first field, which is one of the schema's by now."""
+
+    def on_execute(self) -> Iterator[None]:
+        context = self.execution_context
+        assert context.graphql_document
+        if operation := get_operation_ast(context.graphql_document, context.operation_name):
+            first = operation.selection_set.selections[0]
+            field = first.name.value if isinstance(first, FieldNode) else "..."
+            calls.note_operation(f"{operation.operation.value} {field}")
+        yield
 
 
 class HubSchema(strawberry.Schema):
@@ -115,5 +129,6 @@ def _give_codes(errors: list[GraphQLError], query: Any) -> None:
                 )
         else:
             log.error("The GraphQL field %s failed.", error.path, exc_info=cause or error)
-            code, error.message = HubError.code, "The hub failed. Its log has the details."
+            code, error.message = HubError.code, str(calls.masked_failure())
+        calls.note_error(code)
         error.extensions = {"code": code}

@@ -17,6 +17,7 @@ from hub.graphql.limits import LARGEST_REQUEST, read_json
 from hub.graphql.schema import build_schema
 from hub.graphql.websocket import WebSocketView
 from hub.http_basics import secret_of, sign_in
+from hub.monitoring import calls
 
 
 class _Operation(BaseModel):
@@ -52,6 +53,7 @@ def graphql_routes(services: Services) -> APIRouter:
         except ClientDisconnect:
             return Response(status_code=400)
         except HubError as error:
+            calls.note_error(error.code)
             body = {"data": None, "errors": [{"message": str(error), "extensions": {"code": error.code}}]}
         return Response(to_json(body), media_type="application/json")
 

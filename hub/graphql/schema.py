@@ -11,7 +11,7 @@ from hub.aspects import registry
 from hub.entities.kinds import Kind
 from hub.graphql import aspect_fields, fields
 from hub.graphql.declare import Mutation, Query, Subscription, describe
-from hub.graphql.execution import CheckedOnce, HubSchema
+from hub.graphql.execution import CheckedOnce, HubSchema, Named
 from hub.graphql.nodes import Node, class_of
 from hub.graphql.scalars import SCALARS
 
@@ -28,7 +28,7 @@ def build_schema() -> HubSchema:
         query=_close(Query),
         mutation=_close(Mutation),
         subscription=_close(Subscription),
-        extensions=[CheckedOnce],
+        extensions=[CheckedOnce, Named],
         config=StrawberryConfig(scalar_map=SCALARS),
     )
 

@@ -11,11 +11,12 @@ from uuid import UUID
 from hub.access import thrift_sign_in, tokens
 from hub.access.thrift_sign_in import Peer
 from hub.db.database import Database
-from hub.errors import HubError
+from hub.errors import Forbidden, HubError, Invalid, Unauthenticated, Unavailable
 from hub.hms_thrift import messages
 from hub.hms_thrift.calls import CALLS, CHECK_THEIR_TOKEN
 from hub.hms_thrift.framing import Message, MessageReader
 from hub.metastore.context import Metastore
+from hub.monitoring import calls
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,8 @@ _LARGEST_FROM_STRANGERS = 64 * 2**10
 STRANGERS_SECONDS = 60
 _CHUNK = 64 * 2**10
 _SET_UGI = b"\0\0\0\x07set_ugi"
+# A line costs as much as a call, so other calls get one only at the level debug.
+_NOTABLE = {error.code for error in (HubError, Unavailable, Unauthenticated, Forbidden)}
 
 
 class Connection:
@@ -49,6 +52,8 @@ class Connection:
         self._is_by_network = self._is_busy = self._is_ending = False
 
     async def serve(self) -> None:
+        calls.CURRENT.set(None)  # Or it would be the request that made the fabric.
+        calls.OPEN_CONNECTIONS["thrift"] += 1
         try:
             if self._peer:
                 await self._converse()
@@ -57,6 +62,7 @@ class Connection:
         except OSError:
             pass
         finally:
+            calls.OPEN_CONNECTIONS["thrift"] -= 1
             self._writer.close()
 
     def end(self) -> None:
@@ -75,7 +81,14 @@ class Connection:
                 await self._signed_in()
         while not self._is_ending and (message := await self._receive()) and message.method != "shutdown":
             self._is_busy = True
-            await self._send(await self._answer(message))
+            call = calls.Call("thrift")
+            try:
+                await self._send(await self._answer(message, call))
+            finally:
+                call.user = self._metastore.session.caller.name if self._metastore else None
+                call.end(
+                    logging.INFO if call.code in _NOTABLE else logging.DEBUG, client=self._peer.client[0]
+                )
             self._is_busy = False
 
     async def _receive(self) -> Message | None:
@@ -113,16 +126,20 @@ class Connection:
         self._writer.write(b"".join(parts))
         await self._writer.drain()
 
-    async def _answer(self, message: Message) -> Iterable[bytes]:
+    async def _answer(self, message: Message, call: calls.Call) -> Iterable[bytes]:
         if message.method not in CALLS and message.method != "set_ugi":
+            calls.note_error(Invalid.code)
             return [messages.unknown_method(message)]
+        call.operation = message.method
         try:
             return messages.success(message, await self._call(message))
         except HubError as error:
-            return [messages.failure(message, error)]
+            failure = error
         except Exception:
             log.exception("The Thrift call %s failed.", message.method)
-            return [messages.failure(message, HubError("The hub failed. Its log has the details."))]
+            failure = calls.masked_failure()
+        calls.note_error(failure.code)
+        return [messages.failure(message, failure)]
 
     async def _call(self, message: Message) -> Any:
         if message.method == "set_ugi":

@@ -12,6 +12,8 @@ from hub.hms_thrift.listeners import ThriftListeners
 from hub.hms_thrift.ports import Ports
 from hub.server import http
 from hub.server.draining import Drain
+from hub.server.reporting import reporting
+from hub.server.tasks import in_background
 from hub.settings import Settings
 
 DRAIN_SECONDS = 20
@@ -41,22 +43,26 @@ async def serving(
     settings: Settings, services: Services, listener: socket.socket, ports: Ports
 ) -> AsyncIterator[Front]:
     """On the way out, the calls in hand finish. HTTP stays open meanwhile, so that /healthz can say why."""
-    drain = Drain()
-    server = http.HttpServer(services, settings.public_url, drain)
-    thrift = ThriftListeners(services.database, settings.own_files, ports)
-    # A page of entities makes many short-lived objects, and by default sets off many collections.
-    gc.freeze()
-    gc.set_threshold(50_000)
-    front = _OwnFront(asyncio.create_task(server.serve([listener])), drain)
-    try:
-        yield front
-    finally:
-        deadline = asyncio.get_running_loop().time() + DRAIN_SECONDS
-        front.give_notice()
-        services.controller.stop_waiting()
-        if in_hand := {task for task in (*thrift.stop(), *drain.in_hand, *services.over_sockets) if task}:
-            await asyncio.wait(in_hand, timeout=DRAIN_SECONDS)
-        left = int(deadline - asyncio.get_running_loop().time())
-        server.config.timeout_graceful_shutdown = max(left, _LAST_SECONDS)
-        server.should_exit = True
-        await front.ended
+    drain, certificate = Drain(), http.certificate_for(settings, listener)
+    async with (
+        reporting(settings, services.database, listener, serves=True) as reporter,
+        in_background(certificate.keep_renewed() if certificate else asyncio.sleep(0)),
+    ):
+        server = http.HttpServer(services, settings, drain, reporter, certificate)
+        thrift = ThriftListeners(services.database, settings.own_files, ports)
+        # A page of entities makes many short-lived objects, and by default sets off many collections.
+        gc.freeze()
+        gc.set_threshold(50_000)
+        front = _OwnFront(asyncio.create_task(server.serve([listener])), drain)
+        try:
+            yield front
+        finally:
+            deadline = asyncio.get_running_loop().time() + DRAIN_SECONDS
+            front.give_notice()
+            services.controller.stop_waiting()
+            if in_hand := {task for task in (*thrift.stop(), *drain.in_hand, *services.over_sockets) if task}:
+                await asyncio.wait(in_hand, timeout=DRAIN_SECONDS)
+            left = int(deadline - asyncio.get_running_loop().time())
+            server.config.timeout_graceful_shutdown = max(left, _LAST_SECONDS)
+            server.should_exit = True
+            await front.ended

@@ -1,34 +1,58 @@
 """The HTTP port."""
 
+import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from urllib.parse import urlsplit
 
 import uvicorn
 from fastapi import FastAPI, Response
 from fastapi.responses import PlainTextResponse
 from sqlalchemy import select
 
-from hub.errors import Unavailable
+from hub.errors import Invalid, Unavailable
 from hub.git_http.routes import git_routes
 from hub.graphql.context import Services
 from hub.graphql.limits import LARGEST_REQUEST
 from hub.graphql.routes import graphql_routes
+from hub.http_basics import json_endpoint
 from hub.jobs_http.agent_routes import agent_routes
 from hub.jobs_http.export_routes import export_routes
 from hub.jobs_http.run_routes import run_routes
 from hub.openlineage.routes import openlineage_routes
 from hub.server.draining import Drain, Draining
+from hub.server.metrics import Metrics
+from hub.server.observing import Observing
+from hub.server.reporting import Reporter
+from hub.server.tls import Certificate
+from hub.settings import Settings
 from hub.streams_http import stream_routes
 from hub.web.pages import page_routes
 from hub.web.sessions import session_routes
+from hub.web.single_sign_on import single_sign_on_routes
+
+log = logging.getLogger(__name__)
+
+_LOOPBACK_OF = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class HttpServer(uvicorn.Server):
-    def __init__(self, services: Services, public_url: str | None, drain: Drain) -> None:
+    def __init__(
+        self,
+        services: Services,
+        settings: Settings,
+        drain: Drain,
+        reporter: Reporter,
+        certificate: Certificate | None,
+    ) -> None:
+        metrics = Metrics(services.database, reporter, settings.metrics_token, certificate)
+        application = _application(services, settings.public_url, metrics)
+        application.add_middleware(Observing, has_tls=certificate is not None)
         config = uvicorn.Config(
-            Draining(_application(services, public_url), drain),
+            Draining(application, drain),
+            ssl_context_factory=(lambda *_: certificate.context) if certificate else None,
             lifespan="off",
             ws="websockets-sansio",
             ws_max_size=LARGEST_REQUEST,
@@ -56,20 +80,58 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def local_url(listener: socket.socket) -> str:
-    host = listener.getsockname()[0]
-    return url_of({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), listener)
+def certificate_for(settings: Settings, listener: socket.socket) -> Certificate | None:
+    if not (settings.tls_certificate or settings.tls_key):
+        return None
+    if not (settings.tls_certificate and settings.tls_key):
+        raise Invalid("TLS takes both WEFT_TLS_CERTIFICATE and WEFT_TLS_KEY. Set the other, or neither.")
+    local = _local_address(listener)
+    hosts = (
+        local,
+        "localhost" if local in _LOOPBACK_OF.values() else None,
+        settings.public_host,
+        urlsplit(settings.public_url or "").hostname,
+    )
+    return Certificate(
+        settings.tls_certificate, settings.tls_key, settings.tls_authority, [*filter(None, hosts)]
+    )
 
 
-def url_of(host: str, listener: socket.socket) -> str:
-    port = listener.getsockname()[1]
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+def local_url(settings: Settings, listener: socket.socket) -> str:
+    """For commands on this machine. With TLS, it needs a name that the certificate has."""
+    certificate = certificate_for(settings, listener)
+    if certificate and not _leads_to(certificate.host, listener):
+        log.warning(
+            "Commands on this machine and the built-in agent call the hub %s, as its certificate does, but "
+            "that name is not for the address that it listens on. If they cannot reach it, change --host or "
+            "add the name to /etc/hosts.",
+            certificate.host,
+        )
+    return url_of(settings, certificate.host if certificate else _local_address(listener), listener)
 
 
-def _application(services: Services, public_url: str | None) -> FastAPI:
+def url_of(settings: Settings, host: str, listener: socket.socket) -> str:
+    scheme, port = "https" if settings.tls_certificate else "http", listener.getsockname()[1]
+    return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
+
+
+def _local_address(listener: socket.socket) -> str:
+    address: str = listener.getsockname()[0]
+    return _LOOPBACK_OF.get(address, address)
+
+
+def _leads_to(host: str, listener: socket.socket) -> bool:
+    with suppress(OSError), socket.socket(listener.family) as probe:
+        probe.bind((host, 0))  # Only this machine's own addresses can be bound.
+        return listener.getsockname()[0] in (probe.getsockname()[0], *_LOOPBACK_OF)
+    return False
+
+
+def _application(services: Services, public_url: str | None, metrics: Metrics) -> FastAPI:
     application = FastAPI(openapi_url=None)
     application.state.public_url = public_url
     application.include_router(session_routes(services.database))
+    application.include_router(single_sign_on_routes(services.database, services.secrets))
     application.include_router(graphql_routes(services))
     application.include_router(git_routes(services.database, services.projects))
     application.include_router(openlineage_routes(services.database))
@@ -77,6 +139,7 @@ def _application(services: Services, public_url: str | None) -> FastAPI:
     application.include_router(export_routes(services.database))
     application.include_router(run_routes(services.controller))
     application.include_router(stream_routes(services.database, services.appender))
+    application.add_api_route("/metrics", json_endpoint(metrics.answer))
 
     @application.get("/healthz")
     async def health() -> Response:

@@ -25,7 +25,9 @@ from hub.secrets.certificates import identity_for
 from hub.server import built_in_agent, http, upkeep
 from hub.server.front import Front, serving
 from hub.server.replicas import Replicas, stay_announced
+from hub.server.reporting import reporting
 from hub.server.tasks import in_background, stop_signal
+from hub.server.tls import point_to_authority
 from hub.server.wiring import wire
 from hub.server.worker import Orders
 from hub.server.workers import supervising
@@ -54,9 +56,10 @@ async def serve(
     async with AsyncExitStack() as stack:
         # First, so that a taken port changes nothing. Requests wait in its queue until all is ready.
         listener = stack.enter_context(http.listen(host, port))
-        url = http.local_url(listener)
+        url = http.local_url(settings, listener)
         try:
             services, front = await _start(settings, listener, workers, stack)
+            point_to_authority(settings)
             announcement = stack.enter_context(closing(Announcement(settings.url_file, url)))
         except OSError as error:
             raise Unavailable(
@@ -97,12 +100,13 @@ async def _start(
     await upkeep.recover(services, at_start=True)
     await services.fabrics.follow(Session(database, THE_HUB))
 
-    public_url = settings.public_url or http.url_of(public_host, listener)
+    public_url = settings.public_url or http.url_of(settings, public_host, listener)
     await stack.enter_async_context(in_background(upkeep.send_alerts(services, public_url)))
     started: AbstractAsyncContextManager[Front]
     if workers == 1:
         started = serving(settings, services, listener, ports)
     else:
+        await stack.enter_async_context(reporting(settings, database, listener, serves=False))
         orders = Orders(
             database_url=database.url,
             cluster=cluster and cluster.descriptor,

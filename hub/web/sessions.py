@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from starlette.responses import JSONResponse, Response
 
 from hub.access import browsers, local_peer
+from hub.catalog import single_sign_on
 from hub.db.database import Database
 from hub.errors import Invalid, Unauthenticated
 from hub.http_basics import cookie_name, json_endpoint, parsed_body, require_own_page, sign_in
@@ -28,9 +29,11 @@ class _Proof(BaseModel):
 def session_routes(database: Database) -> APIRouter:
     async def show(request: Request) -> Response:
         try:
-            return _answer((await sign_in(database, request)).caller.name)
+            user_name = (await sign_in(database, request)).caller.name
         except Unauthenticated:
-            return _answer(None)
+            user_name = None
+        label = await single_sign_on.label(database)
+        return _answer(user_name, **({"provider": label} if label else {}))
 
     async def begin(request: Request) -> Response:
         # Or another site could sign this browser in as a user of its choosing.
@@ -45,10 +48,7 @@ def session_routes(database: Database) -> APIRouter:
                 begun = await browsers.by_link(database, code, lambda: _is_own_user(request))
             case _:
                 raise Invalid("Send a user with a password, or a token, or a link.")
-        response = _answer(begun.user_name)
-        is_secure = request.headers["Origin"].startswith("https:")
-        set_cookie(request, response, begun, is_secure=is_secure)
-        return response
+        return signed_in(request, begun)
 
     async def end(request: Request) -> Response:
         require_own_page(request)
@@ -64,15 +64,27 @@ def session_routes(database: Database) -> APIRouter:
     return router
 
 
-def set_cookie(request: Request, response: Response, begun: browsers.SignIn, *, is_secure: bool) -> None:
+def is_secure(request: Request) -> bool:
+    """By the page's own word, since a proxy may have ended TLS."""
+    return request.headers["Origin"].startswith("https:")
+
+
+def signed_in(request: Request, begun: browsers.SignIn) -> Response:
+    response = _answer(begun.user_name)
     seconds = int((begun.expires_at - datetime.now(UTC)).total_seconds())
     response.set_cookie(
-        cookie_name(request), begun.secret, seconds, secure=is_secure, httponly=True, samesite="strict"
+        cookie_name(request),
+        begun.secret,
+        seconds,
+        secure=is_secure(request),
+        httponly=True,
+        samesite="strict",
     )
+    return response
 
 
-def _answer(user_name: str | None) -> Response:
-    return JSONResponse({"user": user_name}, headers={"Cache-Control": "no-store"})
+def _answer(user_name: str | None, **more: str) -> Response:
+    return JSONResponse({"user": user_name} | more, headers={"Cache-Control": "no-store"})
 
 
 async def _is_own_user(request: Request) -> bool:

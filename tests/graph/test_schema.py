@@ -119,7 +119,11 @@ def test_aliases_cannot_multiply_a_large_document_or_file(admin, project):
 def test_an_internal_error_is_masked_and_logged(new_hub):
     hub = new_hub().start()
     hub.sql("ALTER TABLE repositories RENAME TO misplaced")
-    with pytest.raises(Refusal, match=r"^INTERNAL: The hub failed. Its log has the details.$"):
+    with pytest.raises(
+        Refusal, match=r"^INTERNAL: The hub failed. Its log has the details, under request \w+.$"
+    ) as refused:
         hub.admin.do("CreateProject", name="any")
-    assert 'relation "repositories" does not exist' in hub.log
+    (line,) = [line for line in hub.lines if "Traceback" in line.get("exception", "")]
+    assert 'relation "repositories" does not exist' in line["exception"]
+    assert line["request_id"] in refused.value.message
     assert hub.admin("{ projects { totalCount } }") == {"totalCount": 0}

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import os
 import signal
 import subprocess
@@ -101,6 +102,10 @@ class Hub:
     @property
     def log(self):
         return self.log_file.read_text()
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.log.split("\n")[:-1]]
 
     @property
     def admin(self):

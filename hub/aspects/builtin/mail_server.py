@@ -1,22 +1,12 @@
-import ssl
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from hub.aspects.authority import Authority
 from hub.aspects.base import Aspect, RefersTo
 from hub.entities.kinds import Kind
 from hub.outbound.addresses import normalize_address, normalize_rule
 from hub.outbound.mail import MailSecurity
-
-
-def _certificates(text: str) -> str:
-    if "PRIVATE KEY" in text:
-        raise ValueError("leave out the private key, since history is kept for good")
-    try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
-    except (ssl.SSLError, TypeError):
-        raise ValueError("give certificates in PEM") from None
-    return text
 
 
 class MailServer(Aspect, name="mailServer", on=(Kind.HUB,), set_by="admin"):
@@ -33,7 +23,7 @@ class MailServer(Aspect, name="mailServer", on=(Kind.HUB,), set_by="admin"):
     """With STARTTLS and TLS, its certificate and name are verified."""
     port: int | None = Field(None, ge=1, le=65535)
     """By default 587 with STARTTLS, 465 with TLS, and otherwise 25."""
-    authority: Annotated[str, AfterValidator(_certificates)] | None = None
+    authority: Authority | None = None
     """Certificates in PEM, to trust in place of the machine's."""
     username: str | None = Field(None, pattern=r"^[ -~]{1,254}$")
     """Whom to sign in as."""

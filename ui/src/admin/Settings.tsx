@@ -9,6 +9,7 @@ import type { AdminSettingsQuery, MailSecurity } from "@/schema";
 import { EDIT, Lines, LinesField, linesOf, Version } from "./fields";
 import { NameLink } from "./Listing";
 import { SecretField, secretOf } from "./Secrets";
+import { SingleSignOn } from "./SingleSignOn";
 import { useViewer } from "./viewer";
 
 const SETTINGS = graphql(`
@@ -54,6 +55,7 @@ export function Settings() {
             <>
               <Outbound hub={hub} />
               <Mail hub={hub} />
+<SingleSignOn />
             </>
           ) : (
             <Card flush>
@@ -91,7 +93,7 @@ function Outbound({ hub }: { hub: Hub }) {
   return (
     <Card title="Outbound allow-list" actions={edit}>
       <p className="muted">
-        Webhooks, Git remotes and other metastores must be listed here. A rule allows its exact scheme, host
+        Webhooks, Git remotes, other metastores and the sign-on provider must be listed here. A rule allows its exact scheme, host
         and port, at its path and beneath.
       </p>
       <Facts of={{ Allowed: <Lines of={allowed} /> }} />

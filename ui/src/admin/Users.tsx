@@ -13,6 +13,7 @@ import { Time } from "@/parts/Time";
 import type { AdminUserQuery } from "@/schema";
 import { Detail } from "./Detail";
 import { adding, NameField } from "./fields";
+import { LinkIdentity } from "./Identity";
 import { Listing, NameLink, None } from "./Listing";
 import { UserTokens } from "./Tokens";
 import { useViewer } from "./viewer";
@@ -29,10 +30,12 @@ const USER = graphql(`
   query AdminUser($name: String!) {
     user(name: $name) {
       id kind name viewerCan email hasPassword createdAt
+      identity { issuer subject }
       account { isService }
       teams(first: 100) { totalCount nodes { id name } }
       tokens { id label createdAt expiresAt revokedAt isBrowsers }
     }
+    hub { singleSignOn { issuer } }
   }
 `);
 const CREATE = graphql(
@@ -119,14 +122,14 @@ export function UserPage({ name }: { name: string }) {
   const query = useRead(USER, { name });
   return (
     <Loaded query={query}>
-      {({ user }) =>
+      {({ user, hub }) =>
         user ? (
           <Detail
             section={["Users", "users"]}
             entity={user}
             badges={user.account?.isService && SERVICE}
             loss="They are signed out at once. Their password and tokens end for good."
-            views={{ Profile: <Profile user={user} /> }}
+            views={{ Profile: <Profile user={user} hasProvider={!!hub?.singleSignOn} /> }}
           />
         ) : (
           <Missing what={`user named ${name}`} />
@@ -146,7 +149,7 @@ export function Account() {
   );
 }
 
-function Profile({ user }: { user: User }) {
+function Profile({ user, hasProvider }: { user: User; hasProvider?: boolean }) {
   const viewer = useViewer();
   const isOwn = viewer.name === user.name;
   const isManaged = user.viewerCan.includes("ADMIN");
@@ -154,7 +157,8 @@ function Profile({ user }: { user: User }) {
   const actions = (
     <>
       {(isOwn || isManaged) && <SetEmail user={user} />}
-      {(isOwn || viewer.isAdmin) && !isService && <SetPassword user={user} />}
+      {(isOwn || viewer.isAdmin) && !isService && !user.identity && <SetPassword user={user} />}
+      {viewer.isAdmin && !isService && (hasProvider || user.identity) && (<LinkIdentity user={user.name} isLinked={!!user.identity} />)}
     </>
   );
   return (
@@ -165,8 +169,10 @@ function Profile({ user }: { user: User }) {
             Email: user.email ?? <None />,
             Password:
               !isService &&
+              !user.identity &&
               user.hasPassword !== null &&
               (user.hasPassword ? "Set" : <None>None: signs in with a token</None>),
+            "Single sign-on": user.identity && `${user.identity.subject} at ${user.identity.issuer}`,
             Teams: <Teams of={user.teams} />,
             Created: <Time at={user.createdAt} />,
             Changes: (

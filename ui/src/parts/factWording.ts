@@ -32,6 +32,8 @@ const PHRASES: Record<string, string | ((data: Data, aspect: string) => string)>
   signed_out: "signed out a browser of",
   password_set: "set the password of",
   password_removed: "removed the password of",
+  identity_linked: "linked a provider's subject to",
+  identity_unlinked: "unlinked a provider's subject from",
   refs_moved: (data) =>
     `moved ${refs(data).length > 3 ? count(refs(data).length, "ref") : refs(data).join(", ")} in`,
   deployed: (data) => `deployed ${text(data.commit).slice(0, 8)} of`,

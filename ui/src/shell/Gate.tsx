@@ -1,11 +1,11 @@
 import { createContext, type ReactNode, use, useEffect, useState } from "react";
 import { refresh } from "@/api/hooks";
 import { hubUrl } from "@/api/request";
-import { readSession, type Session, signIn } from "@/api/session";
+import { readSession, returnFromProvider, type Session, signIn } from "@/api/session";
 import { Dialog } from "@/parts/Dialog";
 import { Card } from "@/parts/Page";
 import { Failure, Loading } from "@/parts/States";
-import { SignInForm } from "./SignIn";
+import { ProviderButton, SignInBeside, SignInForm } from "./SignIn";
 
 const UserName = createContext("");
 
@@ -21,7 +21,8 @@ async function arrive(): Promise<{ session: Session; error?: Error }> {
   const link = linkInAddress();
   if (link) history.replaceState(null, "", location.pathname + location.search);
   try {
-    return { session: link ? await signIn({ link }) : await readSession() };
+    await (link ? signIn({ link }) : returnFromProvider());
+    return { session: await readSession() };
   } catch (error) {
     // Whoever follows a link twice is signed in already.
     return { session: await readSession().catch(() => ({ user: null })), error: error as Error };
@@ -39,7 +40,7 @@ export function Gate({ children }: { children: ReactNode }) {
   }, []);
 
   if (!arrival) return <Loading />;
-  const { user } = arrival.session;
+  const { user, provider } = arrival.session;
   if (!user) {
     return (
       <main className="sign-in stack">
@@ -47,7 +48,8 @@ export function Gate({ children }: { children: ReactNode }) {
         <Card>
           <h1>Sign in</h1>
           <Failure error={arrival.error} />
-          <SignInForm onDone={(session) => setArrival({ session })} />
+          {provider && <ProviderButton name={provider} />}
+<SignInForm onDone={(session) => setArrival({ session: { ...session, provider } })} />
         </Card>
         <p className="muted small">
           On the hub's machine, <code>weft open</code> signs you in.
@@ -69,7 +71,8 @@ export function Gate({ children }: { children: ReactNode }) {
       {hasEnded && (
         <Dialog title="Your sign-in has ended" onClose={() => setEnded(false)}>
           <p className="muted">Sign in again to go on. What you have typed is still here.</p>
-          <SignInForm user={user} onDone={resume} />
+          {provider && <SignInBeside name={provider} onDone={resume} />}
+<SignInForm user={user} onDone={resume} />
         </Dialog>
       )}
     </UserName>

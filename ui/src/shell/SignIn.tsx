@@ -1,7 +1,37 @@
-import { useState } from "react";
-import { type Session, signIn } from "@/api/session";
+import { useEffect, useState } from "react";
+import { leaveForProvider, readSession, type Session, signIn } from "@/api/session";
 import { Button } from "@/parts/Button";
 import { Field, Form, type Values } from "@/parts/Form";
+import { Failure } from "@/parts/States";
+
+export function ProviderButton({ name }: { name: string }) {
+  const [error, setError] = useState<Error>();
+  return (
+    <>
+      <Failure error={error} />
+      <Button look="primary" onClick={() => leaveForProvider().catch(setError)}>
+        Sign in with {name}
+      </Button>
+    </>
+  );
+}
+
+/** In another tab, so that this one keeps what was typed. It goes on once it has the focus again. */
+export function SignInBeside({ name, onDone }: { name: string; onDone: (session: Session) => void }) {
+  useEffect(() => {
+    const look = async () => {
+      const session = await readSession().catch(() => null);
+      if (session?.user) onDone(session);
+    };
+    addEventListener("focus", look);
+    return () => removeEventListener("focus", look);
+  }, [onDone]);
+  return (
+    <a href={document.baseURI} target="_blank" rel="noreferrer">
+      Sign in with {name} in a new tab, then come back
+    </a>
+  );
+}
 
 export function SignInForm({ user, onDone }: { user?: string; onDone: (session: Session) => void }) {
   const [isByToken, setByToken] = useState(false);
