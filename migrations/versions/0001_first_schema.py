@@ -684,9 +684,19 @@ CREATE TABLE hive_tables (
 );
 CREATE INDEX hive_tables_folder_idx ON hive_tables (folder);
 
+CREATE TABLE identities (
+    user_id UUID NOT NULL,
+    issuer TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    PRIMARY KEY (user_id),
+    FOREIGN KEY(user_id) REFERENCES entities (id)
+);
+CREATE UNIQUE INDEX identities_once ON identities (issuer, subject);
+
 CREATE TABLE memberships (
     user_id UUID NOT NULL,
     team_id UUID NOT NULL,
+    is_mapped BOOLEAN DEFAULT 'false' NOT NULL,
     PRIMARY KEY (user_id, team_id),
     FOREIGN KEY(user_id) REFERENCES entities (id),
     FOREIGN KEY(team_id) REFERENCES entities (id)

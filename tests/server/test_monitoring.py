@@ -38,7 +38,9 @@ def test_metrics_are_closed_to_strangers_and_each_is_documented(hub, admin):
     assert names and [name for name in names if f"`{name}`" not in page] == []
 
 
-def test_workers_answer_as_one_and_each_line_has_its_request_and_no_secret(new_hub, new_database_url, tmp_path):
+def test_workers_answer_as_one_and_each_line_has_its_request_and_no_secret(
+    new_hub, new_database_url, tmp_path
+):
     hub = new_hub(WEFT_METRICS_TOKEN=SCRAPERS, WEFT_LOG_LEVEL="DEBUG").start("--workers", "2")
     admin, fabric = hub.admin, Fabric(hub)
     start(admin, save_job(Project(hub, tmp_path)), fabric)
@@ -49,7 +51,10 @@ def test_workers_answer_as_one_and_each_line_has_its_request_and_no_secret(new_h
         clients.append(fabric.connect())
         with pytest.raises(NoSuchObjectException):
             clients[-1].get_table("default", "absent")
-        return len(workers := {line["pid"] for line in hub.lines if line.get("protocol") == "thrift"}) == 2 and workers
+        return (
+            len(workers := {line["pid"] for line in hub.lines if line.get("protocol") == "thrift"}) == 2
+            and workers
+        )
 
     workers = wait_for(workers_seen)
     admin("query Chosen($name: String!) { chosen: user(name: $name) { id } }", name="hunter2")
@@ -80,7 +85,9 @@ def test_workers_answer_as_one_and_each_line_has_its_request_and_no_secret(new_h
     wait_for(lambda: "Another takes its place" in hub.log)
     assert scrape(hub)["weft_requests_total", "get_table", "refused", "thrift"] == len(clients)
 
-    assert get(hub, "/healthz", **{"X-Request-Id": "from-the-proxy"}).headers["X-Request-Id"] == "from-the-proxy"
+    assert (
+        get(hub, "/healthz", **{"X-Request-Id": "from-the-proxy"}).headers["X-Request-Id"] == "from-the-proxy"
+    )
     hub.sql("ALTER TABLE tokens RENAME TO misplaced")
     failure = get(hub, "/api/v1/session", admin.token, **{"X-Request-Id": '"not an id"'})
     assert failure.status_code == 500 and failure.headers["X-Request-Id"] in failure.json()["message"]
@@ -91,10 +98,15 @@ def test_workers_answer_as_one_and_each_line_has_its_request_and_no_secret(new_h
         request_id = re.search(r"under request (\w+)\.$", message)[1]
 
         def its_lines(request_id=request_id):
-            return len(lines := [one for one in hub.lines if one.get("request_id") == request_id]) == 2 and lines
+            return (
+                len(lines := [one for one in hub.lines if one.get("request_id") == request_id]) == 2 and lines
+            )
 
         cause, access = wait_for(its_lines)
-        assert "Traceback" in cause["exception"] and (access["outcome"], access["code"]) == ("error", "INTERNAL")
+        assert "Traceback" in cause["exception"] and (access["outcome"], access["code"]) == (
+            "error",
+            "INTERNAL",
+        )
     (asked,) = [line for line in hub.lines if line.get("operation") == "query user"]
     assert (asked["user"], asked["status"], asked["level"]) == ("admin", 200, "info")
     assert not [secret for secret in ("hunter2", admin.token, SCRAPERS) if secret in hub.log]

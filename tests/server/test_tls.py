@@ -46,7 +46,9 @@ def test_everything_works_over_tls_of_a_private_authority_and_through_a_renewal(
     answer = Browser(hub).sign_in(link=code)
     assert "; Secure" in answer.headers["Set-Cookie"] and "Strict-Transport-Security" not in answer.headers
     assert "max-age" in Browser(hub, Host="weft.example").get("/").headers["Strict-Transport-Security"]
-    with connect(f"wss://localhost:{port}/graphql", ssl=trust, subprotocols=["graphql-transport-ws"], proxy=None) as ws:
+    with connect(
+        f"wss://localhost:{port}/graphql", ssl=trust, subprotocols=["graphql-transport-ws"], proxy=None
+    ) as ws:
         assert ws.response.headers["X-Request-Id"]
 
     project = Project(hub, tmp_path)
@@ -54,13 +56,17 @@ def test_everything_works_over_tls_of_a_private_authority_and_through_a_renewal(
     monkeypatch.setenv("WEFT_HOME", str(hub.home))
     with Client() as client:  # On the hub's machine, with no setting.
         clone_url = client.execute("{ projects { nodes { cloneUrl } } }")["projects"]["nodes"][0]["cloneUrl"]
-        assert clone_url.startswith(hub.url) and "refs/heads/main" in git(client, tmp_path, "ls-remote", clone_url)
+        assert clone_url.startswith(hub.url) and "refs/heads/main" in git(
+            client, tmp_path, "ls-remote", clone_url
+        )
     monkeypatch.setenv("WEFT_HOME", str(tmp_path))
     with pytest.raises(Unavailable, match="WEFT_TLS_AUTHORITY"), Client(hub.url, admin.token) as client:
         client.execute("{ viewer { name } }")
 
     def served():
-        with trust.wrap_socket(socket.create_connection(("127.0.0.1", port)), server_hostname="localhost") as tls:
+        with trust.wrap_socket(
+            socket.create_connection(("127.0.0.1", port)), server_hostname="localhost"
+        ) as tls:
             return int(tls.getpeercert()["serialNumber"], 16)
 
     first = served()

@@ -30,7 +30,10 @@ class Authority:
         return issued
 
     def _sign(self, subject, key, days, *extensions):
-        now, names = datetime.now(UTC), (x509.Name.from_rfc4514_string(f"CN={n}") for n in ("Authority", subject))
+        now, names = (
+            datetime.now(UTC),
+            (x509.Name.from_rfc4514_string(f"CN={n}") for n in ("Authority", subject)),
+        )
         period = now - timedelta(2), now + timedelta(days)
         draft = x509.CertificateBuilder(*names, key.public_key(), x509.random_serial_number(), *period)
         for extension in extensions:

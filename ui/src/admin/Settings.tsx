@@ -55,7 +55,7 @@ export function Settings() {
             <>
               <Outbound hub={hub} />
               <Mail hub={hub} />
-<SingleSignOn />
+              <SingleSignOn />
             </>
           ) : (
             <Card flush>
@@ -93,8 +93,8 @@ function Outbound({ hub }: { hub: Hub }) {
   return (
     <Card title="Outbound allow-list" actions={edit}>
       <p className="muted">
-        Webhooks, Git remotes, other metastores and the sign-on provider must be listed here. A rule allows its exact scheme, host
-        and port, at its path and beneath.
+        Webhooks, Git remotes, other metastores and the sign-on provider must be listed here. A rule allows
+        its exact scheme, host and port, at its path and beneath.
       </p>
       <Facts of={{ Allowed: <Lines of={allowed} /> }} />
     </Card>

@@ -149,7 +149,12 @@ function Edit({ hub }: { hub: Hub }) {
       <Checkbox name="readsUserInfo" defaultChecked={given?.readsUserInfo}>
         Also read claims from the user info endpoint
       </Checkbox>
-      <LinesField label="Groups and their teams" name="teams" lines={teamLines(hub)} hint="As GROUP = TEAM." />
+      <LinesField
+        label="Groups and their teams"
+        name="teams"
+        lines={teamLines(hub)}
+        hint="As GROUP = TEAM."
+      />
       <LinesField
         label="Groups that may sign in"
         name="allowedGroups"

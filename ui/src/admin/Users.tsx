@@ -158,7 +158,9 @@ function Profile({ user, hasProvider }: { user: User; hasProvider?: boolean }) {
     <>
       {(isOwn || isManaged) && <SetEmail user={user} />}
       {(isOwn || viewer.isAdmin) && !isService && !user.identity && <SetPassword user={user} />}
-      {viewer.isAdmin && !isService && (hasProvider || user.identity) && (<LinkIdentity user={user.name} isLinked={!!user.identity} />)}
+      {viewer.isAdmin && !isService && (hasProvider || user.identity) && (
+        <LinkIdentity user={user.name} isLinked={!!user.identity} />
+      )}
     </>
   );
   return (

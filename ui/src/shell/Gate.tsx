@@ -49,7 +49,7 @@ export function Gate({ children }: { children: ReactNode }) {
           <h1>Sign in</h1>
           <Failure error={arrival.error} />
           {provider && <ProviderButton name={provider} />}
-<SignInForm onDone={(session) => setArrival({ session: { ...session, provider } })} />
+          <SignInForm onDone={(session) => setArrival({ session: { ...session, provider } })} />
         </Card>
         <p className="muted small">
           On the hub's machine, <code>weft open</code> signs you in.
@@ -72,7 +72,7 @@ export function Gate({ children }: { children: ReactNode }) {
         <Dialog title="Your sign-in has ended" onClose={() => setEnded(false)}>
           <p className="muted">Sign in again to go on. What you have typed is still here.</p>
           {provider && <SignInBeside name={provider} onDone={resume} />}
-<SignInForm user={user} onDone={resume} />
+          <SignInForm user={user} onDone={resume} />
         </Dialog>
       )}
     </UserName>
