@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import ARRAY, Uuid, any_, bindparam, select
 
 from hub.access import gate
 from hub.access.gate import Privilege
@@ -20,7 +20,6 @@ from hub.aspects.tables import aspects
 from hub.aspects.versioned import VersionedAspect
 from hub.catalog import definitions
 from hub.catalog import entities as catalog
-from hub.db.metadata import among
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
@@ -28,15 +27,20 @@ from hub.entities.store import Entity
 from hub.entities.tables import entities
 from hub.errors import Invalid, NotFound, quoted
 
+# Nearly every query comes here, and building a statement with the gate in it costs more than running it.
+_READABLE = (
+    select(aspects.c.entity_id, aspects.c.document)
+    .join(entities)
+    .where(
+        aspects.c.entity_id == any_(bindparam("ids", type_=ARRAY(Uuid))), aspects.c.name == bindparam("name")
+    )
+    .where(gate.permits(bindparam("user", type_=Uuid), Privilege.READ))
+)
+
 
 async def read_many(tx: Transaction, entity_ids: Collection[UUID], name: str) -> dict[UUID, Any]:
-    statement = (
-        select(aspects.c.entity_id, aspects.c.document)
-        .join(entities)
-        .where(among(aspects.c.entity_id, entity_ids), aspects.c.name == name)
-        .where(gate.permits(tx.caller.user_id, Privilege.READ))
-    )
-    return {row.entity_id: row.document for row in await tx.rows(statement)}
+    rows = await tx.rows(_READABLE, {"ids": list(entity_ids), "name": name, "user": tx.caller.user_id})
+    return {row.entity_id: row.document for row in rows}
 
 
 async def update(

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from sqlalchemy import select
+from sqlalchemy import ARRAY, Uuid, any_, bindparam, select
 
 from hub.access import gate, grants
 from hub.access.gate import Privilege
@@ -21,6 +21,7 @@ from hub.errors import Invalid, NotFound, quoted
 # Making these hands out access or opens a port, so `create` is not enough.
 _MADE_BY_ADMINS = (Kind.USER, Kind.TEAM, Kind.FABRIC)
 _NAMED_FREELY = (Kind.USER, Kind.TEAM, Kind.FABRIC)
+_BY_IDS = select(entities).where(entities.c.id == any_(bindparam("ids", type_=ARRAY(Uuid))))
 
 
 def visible(tx: Transaction) -> AnySelect:
@@ -83,9 +84,7 @@ def require_no_comment(entity: Entity) -> None:
 
 async def referenced(tx: Transaction, ids: Collection[UUID]) -> dict[UUID, Entity]:
     """Entities that something readable points at, such as its parent or fabric. Their names go with it."""
-    return {
-        row.id: Entity.of(row) for row in await tx.rows(select(entities).where(among(entities.c.id, ids)))
-    }
+    return {row.id: Entity.of(row) for row in await tx.rows(_BY_IDS, {"ids": list(ids)})}
 
 
 async def permitted(tx: Transaction, privilege: Privilege, ids: Collection[UUID]) -> set[UUID]:

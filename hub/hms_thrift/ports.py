@@ -35,8 +35,11 @@ class Ports:
         host = self.identity.host
         return f"thrift://[{host}]:{port}" if ":" in host else f"thrift://{host}:{port}"
 
+    def is_open(self, fabric_id: UUID) -> bool:
+        return fabric_id in self.sockets
+
     async def open(self, fabric: Entity, port: int) -> None:
-        if fabric.id in self.sockets:
+        if self.is_open(fabric.id):
             return
         try:
             family = socket.AF_INET6 if ":" in self._host else socket.AF_INET

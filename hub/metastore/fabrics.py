@@ -22,6 +22,7 @@ from hub.aspects.builtin.storage import Storage
 from hub.catalog import entities as catalog
 from hub.db import peers
 from hub.db.metadata import among
+from hub.db.prepared import Prepared
 from hub.entities import store
 from hub.entities.kinds import Kind
 from hub.entities.session import Session, Transaction
@@ -38,7 +39,7 @@ from hub.settings import bundled
 # Below the ports that systems hand to outgoing connections, so a restart finds its own free. The choice
 # is random, so that another hub on the machine is unlikely to take a stopped hub's port and its clients.
 _PORTS = range(19083, 29083)
-_WITH_PORTS = select(entities, metastores.c.port).join(metastores).order_by(IS_LIVE)
+_ALL_PORTS = Prepared(select(entities.c.id, metastores.c.port, IS_LIVE).join(metastores)).bind({})
 
 
 class Listeners(Protocol):
@@ -49,6 +50,8 @@ class Listeners(Protocol):
         """In PEM: what a client must trust to use TLS."""
 
     def uri(self, port: int) -> str: ...
+
+    def is_open(self, fabric_id: UUID) -> bool: ...
 
     async def open(self, fabric: Entity, port: int) -> None:
         """Does nothing if it is open already. Raises Unavailable if the port is taken."""
@@ -105,16 +108,16 @@ class Fabrics:
         """Listens for every live fabric, and for no deleted one. It gives an error for each taken port."""
         taken = []
         async with self._turn:  # Or an older reading could undo a newer one.
-            async with session.read() as tx:
-                rows = await tx.rows(_WITH_PORTS)
-            for row in rows:
-                if row.deleted_at:
-                    self.listeners.close(row.id)
-                    continue
-                try:
-                    await self.listeners.open(Entity.of(row), row.port)
-                except Unavailable as error:
-                    taken.append(error)
+            for fabric_id, port, is_live in await session.database.fetch(*_ALL_PORTS):
+                if not is_live:
+                    self.listeners.close(fabric_id)
+                elif not self.listeners.is_open(fabric_id):
+                    async with session.read() as tx:
+                        fabric = await store.get(tx, fabric_id)
+                    try:
+                        await self.listeners.open(fabric, port)
+                    except Unavailable as error:
+                        taken.append(error)
         return taken
 
     async def addresses(self, tx: Transaction, fabric_ids: Collection[UUID]) -> dict[UUID, str]:

@@ -126,19 +126,20 @@ class Projects:
     async def catch_up(self, session: Session, *, everything: bool) -> None:
         """Indexes what a crash left out: in all projects, or in those where a change of this hub failed."""
         wanted = select(entities).where(entities.c.kind == Kind.PROJECT, IS_LIVE)
-        if not everything and not self._behind:
+        behind = set(self._behind)
+        if not everything and not behind:
             return
         async with session.read() as tx:
-            rows = await tx.rows(wanted if everything else wanted.where(entities.c.id.in_(self._behind)))
-        self._behind.clear()
+            rows = await tx.rows(wanted if everything else wanted.where(entities.c.id.in_(behind)))
+        self._behind -= behind
         for project in map(Entity.of, rows):
             try:
                 async with self.moving_refs(session, project):
                     pass
             except HubError as error:
                 log.error("The index of %s could not catch up: %s", project, error)
-                if isinstance(error, Unavailable):
-                    self._behind.add(project.id)
+            except Exception:  # One damaged repository must not hold up the others.
+                log.exception("The index of %s could not catch up.", project)
 
     @asynccontextmanager
     async def moving_refs(
@@ -151,8 +152,9 @@ class Projects:
                 yield tx
                 may_have_moved = True
                 await index.catch_up(tx, project, folder, state, pushed)
-        except Exception:
-            if may_have_moved:
+        except Exception as error:
+            # The database can be lost at any point, also just after the caller has moved a ref.
+            if may_have_moved or isinstance(error, Unavailable):
                 self._behind.add(project.id)
             raise
 

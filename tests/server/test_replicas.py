@@ -21,7 +21,7 @@ from websockets.sync.client import connect as connect_socket
 from hub.agent.processes import family_of
 from hub.settings import announced_url
 from tests.support.hive import Fabric, connect, new_database, table
-from tests.support.hubs import Api, Refusal, operation, wait_for
+from tests.support.hubs import Api, Hub, Refusal, operation, wait_for
 from tests.support.relay import Relay
 from tests.support.repos import Project, commit, git
 
@@ -31,6 +31,14 @@ IMPATIENT_HUB = (
 WAITING = (
     "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
 )
+
+
+@pytest.fixture(scope="module")
+def steady(short_folder, new_database_url):
+    """The hub beside which others come and go."""
+    hub = Hub(short_folder / "steady", new_database_url()).start()
+    yield hub
+    assert hub.stop() == 0 and "Traceback" not in hub.log, hub.log
 
 
 def health(hub):
@@ -104,14 +112,15 @@ def test_workers_share_every_port_are_replaced_and_die_with_their_parent(new_hub
     assert "Traceback" not in hub.log
 
 
-def test_a_second_hub_serves_beside_the_first_and_takes_over_as_that_drains(new_hub, tmp_path):
-    old = new_hub().start()
+def test_hubs_on_one_address_serve_side_by_side_and_one_takes_over_as_the_other_drains(
+    steady, new_hub, tmp_path
+):
+    held, old = Fabric(steady), new_hub(home=steady.home, database_url=steady.database_url)
+    old.log_file = tmp_path / "old.log"
+    old.start()
+    wait_for(lambda: f"port {held.port}" in old.log)
+    assert old.url != steady.url
     fabric, project = Fabric(old), Project(old, tmp_path)
-    new = new_hub(home=old.home, database_url=old.database_url)
-    new.log_file = tmp_path / "new.log"
-    new.start()
-    assert new.url != old.url
-    assert new_database(Fabric(new).connect())
 
     clone, client = project.clone(branch="main"), fabric.connect()
     pushed = commit(clone, {"README.md": "Pushed."})
@@ -134,7 +143,7 @@ def test_a_second_hub_serves_beside_the_first_and_takes_over_as_that_drains(new_
             wait_for(lambda: old.sql(WAITING)[0][0] >= 4)
             old.process.send_signal(signal.SIGTERM)
             wait_for(lambda: health(old) == 503)
-            # The old hub takes no more clients, so this is the new one's answer.
+            # The old hub takes no more clients, so this is the other's answer.
             wait_for(lambda: databases_at(fabric.port))
             assert health(old) == 503
         for call in in_hand:
@@ -144,10 +153,10 @@ def test_a_second_hub_serves_beside_the_first_and_takes_over_as_that_drains(new_
             list(websocket)
     assert old.process.wait(60) == 0
     assert "by_thrift" in wait_for(lambda: databases_at(fabric.port))
-    found = new.admin("query($n: String!) { project(name: $n) { commit { id } } }", n=project.name)
+    found = steady.admin("query($n: String!) { project(name: $n) { commit { id } } }", n=project.name)
     assert found["commit"]["id"] == pushed
-    assert announced_url(old.home / "url") == new.url
-    assert "Traceback" not in old.log + new.log
+    wait_for(lambda: announced_url(old.home / "url") == steady.url)
+    assert "Traceback" not in old.log
 
 
 def databases_at(port):
@@ -158,15 +167,17 @@ def databases_at(port):
 
 
 def test_a_hub_on_another_address_follows_the_first_and_outlives_the_loss_of_its_database(
-    hub, new_hub, tmp_path
+    steady, new_hub, tmp_path
 ):
-    with closing(Relay(hub.database_url)) as network:
-        far = new_hub(home=hub.home, database_url=network.url, command=[sys.executable, "-c", IMPATIENT_HUB])
+    with closing(Relay(steady.database_url)) as network:
+        far = new_hub(
+            home=steady.home, database_url=network.url, command=[sys.executable, "-c", IMPATIENT_HUB]
+        )
         far.log_file = tmp_path / "far.log"
         far.start("--host", "127.0.0.2")
-        fabric, brief, project = Fabric(hub), Fabric(hub), Project(far, tmp_path)
+        fabric, brief, project = Fabric(steady), Fabric(steady), Project(far, tmp_path)
         wait_for(lambda: is_listening(brief.port, "127.0.0.2"))
-        hub.admin("mutation($id: ID!) { deleteEntity(entity: $id) { id } }", id=brief.id)
+        steady.admin("mutation($id: ID!) { deleteEntity(entity: $id) { id } }", id=brief.id)
         wait_for(lambda: not is_listening(brief.port, "127.0.0.2"))
         client = connect(fabric.port, "127.0.0.2")
         assert new_database(fabric.connect()) in client.get_all_databases()
@@ -186,6 +197,12 @@ def test_a_hub_on_another_address_follows_the_first_and_outlives_the_loss_of_its
             assert new_database(client) in client.get_all_databases()
             assert project.save({"README.md": fail.__name__})
 
+        # As if it had been killed between moving a ref and indexing it.
+        clone = project.clone()
+        unindexed = commit(clone, {"README.md": "Late."})
+        git(clone, "push", project.folder, "HEAD")
         far.stop(signal.SIGKILL)
-        wait_for(lambda: announced_url(hub.home / "url") == hub.url)
+        indexed = "SELECT indexed_commit FROM repositories WHERE project_id = $1"
+        wait_for(lambda: steady.sql(indexed, project.id)[0][0] == unindexed)
+        wait_for(lambda: announced_url(steady.home / "url") == steady.url)
         assert "Traceback" not in far.log, far.log
