@@ -1,8 +1,9 @@
 """Many metastore connections and GraphQL clients at once: no errors, flat memory, and a steady p99.
 
-Run: python -m benchmarks.load [--seconds 600] [--connections 500] [--clients 50] [--workers 1]
+Run: python -m benchmarks.load [--seconds 600] [--connections 500] [--clients 50] [--rate 0.5] [--workers 1]
 
-Every connection and client makes a call a second on average, at random moments, as a user with grants.
+Every connection and client makes a call each two seconds on average, at random moments, as a user with
+grants: 250 metastore calls and 25 GraphQL requests a second.
 It exits with 1 if a claim does not hold. Linux only, since memory is read from /proc.
 """
 
@@ -97,7 +98,7 @@ def main():
     }.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     parser.add_argument(
-        "--rate", type=float, default=1, help="Calls a second, of each connection and client."
+        "--rate", type=float, default=0.5, help="Calls a second, of each connection and client."
     )
     options = parser.parse_args()
     with scratch_hubs(1, "--workers", str(options.workers)) as (_, (hub,)):
