@@ -65,6 +65,12 @@ export function refresh(): Promise<void> {
   return cache.invalidateQueries({ predicate: (query) => query.meta?.isCostly !== true });
 }
 
+export function retryFailed(): Promise<void> {
+  return cache.invalidateQueries({
+    predicate: ({ state, meta }) => state.status === "error" && meta?.isCostly !== true,
+  });
+}
+
 /** Any change. Whatever is on the screen is read again before it counts as done. */
 export function useAction<Result, Input = void>(act: (input: Input) => Promise<Result>) {
   return useMutation({ mutationFn: act, onSuccess: refresh });

@@ -1,9 +1,13 @@
 import { createClient } from "graphql-ws";
 import { useEffect, useEffectEvent, useState } from "react";
+import { retryFailed } from "./hooks";
 import { type Failure, HubError, hubUrl, type Operation } from "./request";
 
 const socket = createClient({ url: hubUrl("graphql").replace(/^http/, "ws"), retryAttempts: 0 });
 const RETRY_MS = 2000;
+
+// The hub is back, so what could not be read meanwhile is read again.
+socket.on("connected", () => retryFailed());
 
 /**
  * Follows a subscription until it ends, or `key` changes; a null key follows nothing. After a lost connection it
