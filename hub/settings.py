@@ -5,7 +5,7 @@ import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, Literal
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -99,6 +99,10 @@ class Settings(BaseSettings):
     @property
     def repositories_folder(self) -> Path:
         return self.home / "repositories"
+
+    def repository_folder(self, project_id: UUID) -> Path:
+        # By id, so that a name never becomes a path and a rename moves nothing.
+        return self.repositories_folder / f"{project_id}.git"
 
     @property
     def warehouses_folder(self) -> Path:

@@ -65,6 +65,8 @@ class Secrets:
     async def unseal(self, tx: Transaction, value_id: UUID) -> str:
         async def read() -> str:
             sealed = await tx.value(select(secret_values.c.sealed).where(secret_values.c.id == value_id))
+            if sealed is None:
+                raise Invalid("A secret's value or a webhook's URL was lost with its key. Set it again.")
             return (await asyncio.to_thread(Cipher, self.key_file)).unseal(sealed, value_id.bytes)
 
         # A whole rotation may have come between reading the value and reading the keys.

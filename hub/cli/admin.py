@@ -7,7 +7,6 @@ import typer
 
 from hub.cli.api import group
 from hub.cli.output import AsJson, progress, show_record
-from hub.errors import Unavailable
 
 if TYPE_CHECKING:
     from hub.entities.session import Session
@@ -74,25 +73,27 @@ def rotate_authority(
     show_record({"signing": "new" if finish else "old", "authorities": 1 if finish else 2}, as_json)
 
 
-def _on_hub(work: Callable[["Session", "Settings"], Awaitable[T]]) -> T:
-    import asyncio
+@admin.command()
+def forget_secrets(as_json: AsJson = False) -> None:
+    """Delete the values that secret.key cannot open, so that they can be set again."""
+    from hub.operations import lost_secrets
 
+    lost = _on_hub(lambda session, at: lost_secrets.forget(session, at.secret_key_file))
+    names = sorted(filter(None, lost.values()))
+    progress("Set these secrets, and subscribe the webhooks, again." if lost else "No value is lost.")
+    show_record({"secrets": names, "webhooks": len(lost) - len(names)}, as_json)
+
+
+def _on_hub(work: Callable[["Session", "Settings"], Awaitable[T]]) -> T:
+    from hub.db.database import Database
     from hub.db.migrate import require_current
     from hub.entities.session import THE_HUB, Session
-    from hub.operations.reaching import database_of
+    from hub.operations.reaching import on_database
     from hub.server import wiring  # noqa: F401 - its derivers keep search in step with a change
-    from hub.settings import Settings
 
-    async def run(settings: Settings) -> T:
-        async with database_of(settings) as database:
-            async with database.autocommit() as connection:
-                await require_current(connection)
-            return await work(Session(database, THE_HUB), settings)
+    async def run(database: Database, settings: "Settings") -> T:
+        async with database.autocommit() as connection:
+            await require_current(connection)
+        return await work(Session(database, THE_HUB), settings)
 
-    try:
-        return asyncio.run(run(Settings()))
-    except OSError as error:
-        raise Unavailable(
-            f"{error.filename or 'The home'} cannot be used: {error.strerror}. "
-            "Run this as the hub's OS user, with its WEFT_HOME."
-        ) from None
+    return on_database(run)

@@ -7,18 +7,11 @@ from hub.cli.output import AsJson, print_json, printable, progress
 
 def check(as_json: AsJson = False) -> None:
     """Verify that facts, current state, search, lineage and Git agree. Run it where the hub runs."""
-    import asyncio
-
     from hub.operations.checking import service
-    from hub.operations.reaching import database_of
-    from hub.settings import Settings
-
-    async def run(settings: Settings) -> service.Report:
-        async with database_of(settings) as database:
-            return await service.check(database, settings)
+    from hub.operations.reaching import on_database
 
     progress("Checking facts, current state, Git, lineage and search...")
-    report = asyncio.run(run(Settings()))
+    report = on_database(service.check)
     if as_json:
         findings = [
             found.problem._asdict() | {"count": found.count, "examples": found.examples}

@@ -87,17 +87,17 @@ class Transaction:
 
     async def fetch(self, sql: str, *arguments: Any) -> list[Any]:
         """On asyncpg itself, for hot paths."""
-        rows: list[Any] = await (await self._driver()).fetch(sql, *arguments)
+        rows: list[Any] = await (await self.driver()).fetch(sql, *arguments)
         return rows
 
     async def copy(self, table: Table, rows: Sequence[Sequence[Any]]) -> None:
-        await (await self._driver()).copy_records_to_table(
+        await (await self.driver()).copy_records_to_table(
             table.name, records=rows, columns=table.columns.keys()
         )
 
     async def copy_binary(self, table: Table, data: bytes) -> None:
         """Rows that are in the binary form of COPY already."""
-        await (await self._driver()).copy_to_table(table.name, source=memoryview(data), format="binary")
+        await (await self.driver()).copy_to_table(table.name, source=memoryview(data), format="binary")
 
     def finish_with(self, sql: str, *arguments: Any) -> None:
         """Runs a statement after the facts, when no other transaction can commit first."""
@@ -116,7 +116,8 @@ class Transaction:
         """Notes a fact, to be appended as the transaction commits. `data` must hold no secret."""
         self._changes.append(Change(action, entity_id, data, fabric_id, aspect, version))
 
-    async def _driver(self) -> Any:
+    async def driver(self) -> Any:
+        """The connection as asyncpg has it."""
         if self._asyncpg is None:
             self._asyncpg = (await self.connection.get_raw_connection()).driver_connection
             if not self._asyncpg.is_in_transaction() and self._is_writing:

@@ -20,6 +20,8 @@ from hub.files import locations
 
 _EXTRAS = {"s3": "s3", "gs": "gcs", "abfs": "adls"}
 _COPIES_AT_ONCE = 16
+_READING = ("read", "list")
+_CONFINES: list[str] = []
 
 
 class _Store:
@@ -143,6 +145,11 @@ class _ObjectStore(_Store):
 _DISK = _Disk(fsspec.filesystem("file"))
 
 
+def confine_to(home: Path) -> None:
+    """From now on this process changes nothing elsewhere: the files there may be another hub's."""
+    _CONFINES.append(locations.of_path(home))
+
+
 def exists(folder: str) -> bool:
     with opened("read", folder) as (store, path):
         return store.exists(path)
@@ -216,6 +223,11 @@ def each(work: Callable[[str], None], names: list[str]) -> None:
 
 @contextmanager
 def opened(verb: str, location: str) -> Iterator[tuple[_Store, str]]:
+    if verb not in _READING and not all(locations.is_within(location, home) for home in _CONFINES):
+        raise Unavailable(
+            f"This hub is on trial after a restore, so it will not {verb} {location}, which is outside its "
+            "home. Once the old hub is off for good, stop this one and run `weft take-over`."
+        )
     scheme = locations.scheme_of(location)
     try:
         if scheme == "file":

@@ -36,7 +36,9 @@ def fault_in(folder: Path, tips: Iterable[str], *options: str) -> str | None:
 def write_pack(folder: Path, tips: Iterable[str], file: IO[bytes]) -> None:
     """All that the tips reach, wherever the refs are by now, and what else is there: old runs name some."""
     wanted = "".join(f"{tip}\n" for tip in tips).encode()
-    options = ("--revs", "--keep-unreachable", "--pack-loose-unreachable", "--delta-base-offset", "--stdout")
+    # With a bitmap, Git would pass over what no tip reaches.
+    everything = ("--revs", "--keep-unreachable", "--pack-loose-unreachable", "--no-use-bitmap-index")
+    options = (*everything, "--delta-base-offset", "--stdout")
     with _not_repacked(folder):
         done = _git(folder, "pack-objects", "--quiet", *options, given=wanted, output=file)
     if done.returncode:

@@ -12,6 +12,7 @@ from sqlalchemy import func, select
 
 from hub.catalog.secrets import Secrets
 from hub.db.database import Database
+from hub.entities.restores import ports_before_trial
 from hub.entities.session import THE_HUB, Session, Transaction
 from hub.errors import Conflict, Unavailable
 from hub.jobs import advancing, agents, beginning, clusters, leases
@@ -121,6 +122,10 @@ class Controller:
     async def _greet(self, secret: str | None, claim: Claim) -> agents.Agent:
         async with self.session.write() as tx:
             agent = await agents.sign_in(tx, secret)
+            if await ports_before_trial(tx) is not None:
+                raise Unavailable(
+                    "This hub is on trial after a restore. It gives out no work until `weft take-over`."
+                )
             shares = agents.shares_hubs_user(agent, claim.host, claim.uid)
             await agents.note_seen(tx, agent, host=claim.host, shares_hubs_user=shares)
         return agent

@@ -38,7 +38,7 @@ from hub.settings import bundled
 
 # Below the ports that systems hand to outgoing connections, so a restart finds its own free. The choice
 # is random, so that another hub on the machine is unlikely to take a stopped hub's port and its clients.
-_PORTS = range(19083, 29083)
+PORTS = range(19083, 29083)
 _ALL_PORTS = Prepared(select(entities.c.id, metastores.c.port, IS_LIVE).join(metastores)).bind({})
 
 
@@ -167,7 +167,7 @@ class Fabrics:
             raise Invalid(f"{wanted} is not a port. Give one from 1 to 65535.")
         if wanted in assigned:
             raise AlreadyExists(f"Port {wanted} belongs to another fabric. Choose another, or leave it out.")
-        candidates = [wanted] if wanted else [p for p in random.sample(_PORTS, 50) if p not in assigned]
+        candidates = [wanted] if wanted else [p for p in random.sample(PORTS, 50) if p not in assigned]
         for port in candidates:
             try:
                 await self.listeners.open(fabric, port)

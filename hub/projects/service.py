@@ -44,9 +44,9 @@ class Snapshot:
 
 
 class Projects:
-    def __init__(self, repositories_folder: Path, secrets: Secrets) -> None:
+    def __init__(self, folder: Callable[[UUID], Path], secrets: Secrets) -> None:
         self.secrets = secrets
-        self._repositories_folder = repositories_folder
+        self.folder = folder
         # Projects whose ref may have moved in a change that Postgres did not commit.
         self._behind: set[UUID] = set()
 
@@ -173,7 +173,3 @@ class Projects:
 
     async def use(self, project_id: UUID, work: Callable[[Repository], T]) -> T:
         return await asyncio.to_thread(lambda: work(Repository(self.folder(project_id))))
-
-    def folder(self, project_id: UUID) -> Path:
-        # By id, so that a name never becomes a path and a rename moves nothing.
-        return self._repositories_folder / f"{project_id}.git"

@@ -21,6 +21,7 @@ from hub.errors import Unauthenticated, Unavailable
 from hub.graphql.context import Services
 from hub.hms_thrift.ports import Ports
 from hub.jobs import agents
+from hub.operations import trial
 from hub.secrets.certificates import identity_for
 from hub.server import built_in_agent, http, upkeep
 from hub.server.front import Front, serving
@@ -58,7 +59,7 @@ async def serve(
         listener = stack.enter_context(http.listen(host, port))
         url = http.local_url(settings, listener)
         try:
-            services, front = await _start(settings, listener, workers, stack)
+            services, front, is_on_trial = await _start(settings, listener, workers, stack)
             point_to_authority(settings)
             announcement = stack.enter_context(closing(Announcement(settings.url_file, url)))
         except OSError as error:
@@ -67,8 +68,11 @@ async def serve(
                 "Set WEFT_HOME to a folder that this user may write in."
             ) from None
 
-        await stack.enter_async_context(in_background(upkeep.keep_up(services, settings)))
-        if has_agent:
+        if is_on_trial:
+            log.warning(trial.NOTICE)
+        chores = upkeep.keep_up_in_worker(services) if is_on_trial else upkeep.keep_up(services, settings)
+        await stack.enter_async_context(in_background(chores))
+        if has_agent and not is_on_trial:
             agent = built_in_agent.keep_running(services.database, settings.home, url)
             await stack.enter_async_context(in_background(agent))
         async with (
@@ -85,11 +89,12 @@ async def serve(
 
 async def _start(
     settings: Settings, listener: socket.socket, workers: int, stack: AsyncExitStack
-) -> tuple[Services, Front]:
+) -> tuple[Services, Front, bool]:
     address = listener.getsockname()[0]
     public_host = _public_host(settings, address)
     database, cluster = await _open_database(settings, workers, stack)
     await migrate(database)
+    is_on_trial = await trial.confine(database, settings)
     await admin.set_up(database, settings.admin_token_file)
     await agents.note_hubs_user(database)
 
@@ -101,7 +106,8 @@ async def _start(
     await services.fabrics.follow(Session(database, THE_HUB))
 
     public_url = settings.public_url or http.url_of(settings, public_host, listener)
-    await stack.enter_async_context(in_background(upkeep.send_alerts(services, public_url)))
+    if not is_on_trial:
+        await stack.enter_async_context(in_background(upkeep.send_alerts(services, public_url)))
     started: AbstractAsyncContextManager[Front]
     if workers == 1:
         started = serving(settings, services, listener, ports)
@@ -118,7 +124,7 @@ async def _start(
     # Before the calls in hand are waited for, so that another hub can take the ports over meanwhile.
     stack.callback(ports.close_all)
     await stack.enter_async_context(in_background(upkeep.follow_replicas(replicas)))
-    return services, front
+    return services, front, is_on_trial
 
 
 def _allow_open_files() -> None:

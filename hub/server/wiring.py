@@ -37,7 +37,7 @@ stream_files.FOLLOWERS.append(streams.follow)
 def wire(settings: Settings, database: Database, listeners: Listeners) -> Services:
     secrets = Secrets(settings.secret_key_file)
     install_hook(settings.repositories_folder)
-    projects = Projects(settings.repositories_folder, secrets)
+    projects = Projects(settings.repository_folder, secrets)
     fabrics = Fabrics(listeners, settings.warehouses_folder, settings.own_files)
 
     async def open_or_close_port(entity: Entity) -> None:

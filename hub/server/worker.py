@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from hub.db import peers
 from hub.db.database import SHARE_OF_SEVERAL, Database
 from hub.hms_thrift.ports import Ports
+from hub.operations import trial
 from hub.secrets.certificates import identity_for
 from hub.server import upkeep
 from hub.server.channel import NEWS, NOTICE, READY, Channel, Message, inherited
@@ -50,6 +51,7 @@ async def work(settings: Settings, orders: Orders) -> None:
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(in_background(database.watch.run()))
         stack.push_async_callback(database.close)
+        await trial.confine(database, settings)
         stack.push_async_callback(upkeep.finish, database)
         await stack.enter_async_context(in_background(upkeep.keep_up_in_worker(services)))
         front = await stack.enter_async_context(serving(settings, services, listener, ports))

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from hub.cli.main import app
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def operate():
     """Runs a command on a hub's home in this process, which is quicker than a new one. It gives the JSON."""
 

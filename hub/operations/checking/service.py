@@ -33,7 +33,7 @@ class Report:
 
 async def check(database: Database, settings: Settings) -> Report:
     findings = Findings()
-    projects = Projects(settings.repositories_folder, Secrets(settings.secret_key_file))
+    projects = Projects(settings.repository_folder, Secrets(settings.secret_key_file))
     async with long_transaction(database) as tx:
         await migrate.require_current(tx.connection)
         rebuilt = await Rebuilt.begin(tx)

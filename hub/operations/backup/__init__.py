@@ -1,0 +1,1 @@
+"""`weft backup` and `weft restore`."""
