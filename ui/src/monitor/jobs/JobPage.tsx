@@ -52,7 +52,7 @@ export function JobPage({ project, name }: { project: string; name: string }) {
       subtitle={
         job && (
           <>
-            {job.info?.description}{" "}
+            <div>{job.info?.description}</div>
             <Link href={to.entity(job.id, "overview")}>Owners, tags and comments</Link>
           </>
         )
