@@ -1,5 +1,6 @@
 """What the protocols over plain HTTP share."""
 
+import re
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -47,6 +48,13 @@ def cookie_name(request: HTTPConnection) -> str:
     """A browser shares cookies among a host's ports, and two hubs must not sign each other out."""
     port = request.headers.get("Host", "").rpartition(":")[2]
     return f"weft_{port}" if port.isascii() and port.isdigit() else "weft"
+
+
+def base_url(request: HTTPConnection) -> str:
+    """How the addresses that the hub gives out begin. A request does not show a proxy's path."""
+    if public_url := request.app.state.public_url:
+        return f"{public_url}/"
+    return re.sub("^ws", "http", str(request.base_url))
 
 
 def is_from_own_page(request: HTTPConnection) -> bool:

@@ -80,11 +80,13 @@ def run_demo(client: Client, report: Report) -> tuple[list[dict[str, Any]], dict
 
 def _push_project(client: Client, clone: Path) -> None:
     """Leaves the demo's own commit in `clone`, whatever people have pushed since."""
+    # Not its cloneUrl: the hub's public address may not be reachable from here.
+    url = f"{client.url}/git/{PROJECT}.git"
     project = client.execute(
-        "query($name: String!) { project(name: $name) { cloneUrl commit { id } } }", name=PROJECT
+        "query($name: String!) { project(name: $name) { commit { id } } }", name=PROJECT
     )["project"]
     if project and project["commit"]:
-        git(client, clone, "clone", "--no-checkout", project["cloneUrl"], ".")
+        git(client, clone, "clone", "--no-checkout", url, ".")
         first, _, message = git(
             client, clone, "log", "--first-parent", "--max-parents=0", "--format=%H %s"
         ).partition(" ")
@@ -95,13 +97,15 @@ def _push_project(client: Client, clone: Path) -> None:
     for dataset in (*INPUTS, OUTPUT):
         if _fabrics_with(client, dataset) & ORDERS_ON_FABRIC.keys():
             raise _in_the_way(f"a table named {dataset}")
-    create = "mutation($name: String!) { createProject(input: {name: $name}) { cloneUrl } }"
-    project = project or client.execute(create, name=PROJECT)["createProject"]
+    if not project:
+        client.execute(
+            "mutation($name: String!) { createProject(input: {name: $name}) { id } }", name=PROJECT
+        )
     shutil.copytree(bundled("examples") / PROJECT, clone, dirs_exist_ok=True, copy_function=shutil.copyfile)
     git(client, clone, "init", "--initial-branch=main")
     git(client, clone, "add", "--all")
     git(client, clone, "commit", "--message", _FIRST_MESSAGE)
-    git(client, clone, "push", project["cloneUrl"], "main")
+    git(client, clone, "push", url, "main")
 
 
 def _pin_prod(client: Client, commit: str) -> None:

@@ -16,7 +16,7 @@ from hub.graphql.context import Context, Services
 from hub.graphql.limits import LARGEST_REQUEST, read_json
 from hub.graphql.schema import build_schema
 from hub.graphql.websocket import WebSocketView
-from hub.http_basics import secret_of, sign_in
+from hub.http_basics import base_url, secret_of, sign_in
 from hub.monitoring import calls
 
 
@@ -37,7 +37,7 @@ def graphql_routes(services: Services) -> APIRouter:
             result = await schema.execute(
                 operation.query,
                 operation.variables,
-                Context(services, session, str(request.base_url)),
+                Context(services, session, base_url(request)),
                 operation_name=operation.name,
                 allowed_operation_types={OperationType.QUERY, OperationType.MUTATION},
             )
@@ -59,13 +59,12 @@ def graphql_routes(services: Services) -> APIRouter:
 
     @router.websocket("/graphql")
     async def converse(socket: WebSocket) -> None:
-        base_url = str(socket.base_url).replace("ws", "http", 1)
         try:
             token = secret_of(socket)
         except Forbidden:
             token = None  # A program may still send a token in its first message.
         stranger = Session(services.database, Caller(None, "a stranger"))
-        await sockets.run(socket, Context(services, stranger, base_url, token), None)
+        await sockets.run(socket, Context(services, stranger, base_url(socket), token), None)
 
     @router.get("/graphql")
     async def to_graphiql() -> Response:

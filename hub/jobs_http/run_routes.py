@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from hub.catalog import entities as catalog
 from hub.entities.session import Session
-from hub.http_basics import json_endpoint, parsed_body, sign_in
+from hub.http_basics import base_url, json_endpoint, parsed_body, sign_in
 from hub.jobs import control, queueing, reading
 from hub.jobs.controller import Controller
 
@@ -56,7 +56,7 @@ async def _status(request: Request, session: Session, reference: str) -> dict[st
         waiting = await reading.why_waiting(tx, run, fabric)
     return {
         "id": str(run.id),
-        "url": f"{request.base_url}api/v1/runs/{run.id}",
+        "url": f"{base_url(request)}api/v1/runs/{run.id}",
         "job": f"{project.name}/{job.name}",
         "fabric": fabric,
         "status": run.status.upper(),

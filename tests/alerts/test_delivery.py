@@ -200,6 +200,7 @@ def test_two_hubs_send_each_alert_once_and_finish_what_a_killed_one_began(
     assert [(a["state"], a["tries"]) for a in settled(second.admin, interrupted)] == [("SENT", 2)]
     began, repeated = hooks.posts[path]
     assert began == repeated and began["url"] == f"https://weft.example.com/a/monitor/runs/{run}"
+    assert second.admin("mutation { createSignInLink }").startswith("https://weft.example.com/a/#link=")
 
     first.start()
     made = [watched.hook() for _ in range(10)] + [watched.hook("JOB_LATE", lateAfterSeconds=1)]

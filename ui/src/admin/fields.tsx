@@ -38,7 +38,7 @@ export function NameField({ hint, example }: { hint?: string; example: string })
 export function FabricField() {
   const names = useFabricNames();
   return (
-    <Field label="Fabric">
+    <Field label="Fabric" hint={!names.length && "There is none to choose. Make one under Fabrics first."}>
       <select name="fabric" required>
         <option value="">Choose a fabric</option>
         {names.map((name) => (

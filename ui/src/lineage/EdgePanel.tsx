@@ -184,6 +184,7 @@ function Making({ of, target, gitRef }: { of: Explained; target: End; gitRef: st
                 value={place.code.text}
                 language={place.code.isSql ? "sql" : "python"}
                 line={line}
+                wrap
               />
             </Suspense>
           </div>

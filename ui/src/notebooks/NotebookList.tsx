@@ -68,7 +68,7 @@ export function NotebookList() {
         <Empty icon={NotebookText} title="No notebooks here yet">
           {writable.length
             ? "Choose New notebook to mix text, SQL and Python, with tables and charts."
-            : "A notebook lives in a project. To make one, ask an admin for write on a project."}
+            : "A notebook lives in a project. Make a project in the Studio, or ask an admin for write on one."}
         </Empty>
       }
     />

@@ -68,12 +68,14 @@ type Props = {
   hint?: string;
   /** It takes its parent's height. Otherwise it grows with the text. */
   fill?: boolean;
+  /** Long lines wrap, for a narrow place. */
+  wrap?: boolean;
   ref?: Ref<{ focus: () => void }>;
 };
 
 /** Tab leaves it, as the keyboard's users expect. Give it a new `key` for another file, so that undo starts anew. */
 export function CodeEditor(props: Props) {
-  const { label, value, language, problems, tables, line, hint, fill } = props;
+  const { label, value, language, problems, tables, line, hint, fill, wrap } = props;
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const isReadOnly = !props.onChange;
@@ -128,10 +130,11 @@ export function CodeEditor(props: Props) {
       EditorState.readOnly.of(isReadOnly),
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
       hint ? placeholder(hint) : [],
+      wrap ? EditorView.lineWrapping : [],
       marked,
     ];
     view.current?.dispatch({ effects: SETTINGS.reconfigure(settings) });
-  }, [label, language, tables, isReadOnly, hint, line]);
+  }, [label, language, tables, isReadOnly, hint, line, wrap]);
 
   useEffect(() => {
     const doc = view.current?.state.doc;
