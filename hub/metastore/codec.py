@@ -28,7 +28,9 @@ def encode(value: Any) -> bytes:
 
 def decode(kind: Any, data: bytes) -> Any:
     value = kind()
-    fastbinary.decode_binary(value, TBinaryProtocolAccelerated(TMemoryBuffer(data)), [kind, kind.thrift_spec])
+    # Thrift's own limit on a string is far below that on a message.
+    protocol = TBinaryProtocolAccelerated(TMemoryBuffer(data), string_length_limit=len(data))
+    fastbinary.decode_binary(value, protocol, [kind, kind.thrift_spec])
     return value
 
 

@@ -25,6 +25,12 @@ def check_url(url: str) -> None:
         raise Invalid("The webhook's host is no valid name or address. Check it.") from None
 
 
+def origin_of(url: str) -> str:
+    """Without the path, query and password, any of which may be its secret."""
+    parsed = httpx.URL(url)
+    return f"{parsed.scheme}://{parsed.netloc.decode()}"
+
+
 async def post(url: str, document: Any) -> None:
     """Raises Unavailable unless the answer is 2xx. Its body is never read."""
     request = httpx.Request("POST", url, json=document, headers={"User-Agent": "Weft"})

@@ -3,6 +3,7 @@
 from hub.errors import LimitExceeded
 
 LONGEST_TEXT = 500_000
+LONGEST_NUMBER = 1000  # Python refuses to read a whole number of over 4,300 digits.
 DEEPEST_NESTING = 32
 # A unit is about one column or source handled once.
 MOST_WORK = 3_000_000

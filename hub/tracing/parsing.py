@@ -12,7 +12,7 @@ from sqlglot.errors import ParseError, TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 
 from hub.errors import HubError, Invalid, LimitExceeded, quoted
-from hub.tracing.limits import DEEPEST_NESTING, LONGEST_TEXT, TOO_DEEP, Budget
+from hub.tracing.limits import DEEPEST_NESTING, LONGEST_NUMBER, LONGEST_TEXT, TOO_DEEP, Budget
 from hub.tracing.routines import RoutineParser
 from hub.tracing.tokens import NESTING, OPENS_QUERY, corrected, with_names_spelled, word
 
@@ -75,6 +75,9 @@ def split(text: str) -> list[list[Token]]:
         tokens = corrected(_DIALECT.tokenize(text))
     except TokenError:
         raise NotSql(text, len(text.rstrip()), "a quote or comment is still open at the end.") from None
+    for token in tokens:
+        if token.token_type == TokenType.NUMBER and len(token.text) > LONGEST_NUMBER:
+            raise NotSql(text, token.start, f"a number has at most {LONGEST_NUMBER:,} digits. Shorten it.")
     runs = groupby(tokens, lambda token: token.token_type == TokenType.SEMICOLON)
     statements = [list(run) for is_between, run in runs if not is_between]
     # What is between BEGIN and END is one statement, with semicolons of its own.

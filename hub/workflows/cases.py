@@ -128,7 +128,7 @@ def _json_lines(path: str, text: str) -> RowsFile:
         try:
             # As text, a decimal keeps its digits.
             record = json.loads(line, parse_float=_Exact) if line.strip() else {}
-        except (json.JSONDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise Fault(
                 path, number, getattr(error, "colno", 1), "this line is not JSON. Put one object on each."
             ) from None

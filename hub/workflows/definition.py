@@ -102,7 +102,7 @@ def schema_text(columns: Mapping[str, str]) -> str:
 
 def parse_toml(model: type[M], path: str, text: str) -> M:
     try:
-        return model.model_validate(tomllib.loads(text))
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         message, _, place = str(error).partition(" (at ")
         if found := re.match(r"line (\d+), column (\d+)", place):
@@ -110,6 +110,11 @@ def parse_toml(model: type[M], path: str, text: str) -> M:
         raise Fault.at(path, text, len(text), f"{message}.") from None
     except RecursionError:
         raise Fault(path, 1, 1, "it nests too deep.") from None
+    except ValueError:
+        digits = max(re.finditer("[0-9_]+", text), key=lambda found: len(found[0]))
+        raise Fault.at(path, text, digits.start(), "this number has too many digits. Shorten it.") from None
+    try:
+        return model.model_validate(document)
     except ValidationError as error:
         first = error.errors()[0]
         keys = [

@@ -97,14 +97,14 @@ def test_a_subscriber_hears_only_of_runs_that_they_may_read_when_the_alert_is_se
 def test_only_the_subscriber_and_the_hubs_admins_see_a_target_or_an_alert(hub, admin, watched, hooks):
     owner, stranger = reader_of(hub, watched), hub.new_user()
     jobs_admin = user_with(hub, ("admin", watched.project.id), ("admin", watched.fabric.id))
-    subscription, path = watched.hook(api=owner)
+    subscription, _ = watched.hook(api=owner)
     alert = tried(owner, subscription)["id"]
 
     def seen_by(api):
         listed = api("{ alertSubscriptions(first: 1) { nodes { target } } }")["nodes"]
         return listed, bool(api(f'{{ alert(id: "{alert}") {{ id }} }}'))
 
-    assert seen_by(owner) == seen_by(admin) == ([{"target": hooks.url + path}], True)
+    assert seen_by(owner) == seen_by(admin) == ([{"target": hooks.url}], True)
     assert (seen_by(jobs_admin), seen_by(stranger)) == (([{"target": None}], False), ([], False))
     with refused("FORBIDDEN", "Only its subscriber"):
         send_test(jobs_admin, subscription)
@@ -189,7 +189,7 @@ def test_the_commands(hub, admin, weft, watched, hooks, mailbox):
     )
     late = f"alert subscribe {watched.job} --on JobLate --after 2h --fabric {watched.fabric.name} --webhook - --json"
     by_hook = weft(late, f"{hooks.url}/in\n", **own)
-    assert (by_hook["lateAfterSeconds"], by_hook["target"]) == (7200, f"{hooks.url}/in")
+    assert (by_hook["lateAfterSeconds"], by_hook["target"]) == (7200, hooks.url)
     hooks.answers["/in"] = [404]
     with pytest.raises(Unavailable, match="answered 404"):
         weft(f"alert test {by_hook['id']}", **own)
@@ -205,8 +205,7 @@ def test_the_command_takes_several_triggers_from_one_who_may_only_use_the_projec
     project = f"project:{watched.job.partition('/')[0]}"
     user = user_with(hub, ("use", project), ("use", watched.fabric.id))
     _, path = watched.hook()
-    url = hub.admin("{ alertSubscriptions(first: 1) { nodes { target } } }")["nodes"][0]["target"]
-    assert url.endswith(path)
+    url = watched.hooks.url + path
     assert not hub.sql("SELECT FROM alert_subscriptions s WHERE s::text LIKE $1", f"%{path}%")
     triggers = ["--on", "JobFailed", "--on", "JobLate", "--after", "2h"]
     done = hub.cli("alert", "subscribe", watched.job, *triggers, "--webhook", url, WEFT_TOKEN=user.token)

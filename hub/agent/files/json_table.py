@@ -24,6 +24,8 @@ from hub.workflows.reading import Reading
 _DECODER = json.JSONDecoder(parse_float=lambda text: float(text) if "e" in text.lower() else Decimal(text))
 _SPACE = re.compile(r"[ \t\n]*")
 _PIECE = 2**16
+DEEPEST = 100
+_TOO_DEEP = f"this row nests more than {DEEPEST} deep. Flatten it."
 
 
 class Records:
@@ -64,11 +66,25 @@ class Records:
                 elif self._read_more():
                     continue
                 raise self._fault(self._at + place, why) from None
+            except RecursionError:
+                raise self._refusal(self._at, _TOO_DEEP) from None
+            except ValueError:
+                raise self._refusal(self._at, "a number in this row has too many digits. Quote it.") from None
+        if self._text.count("{", self._at, end) + self._text.count("[", self._at, end) > DEEPEST:
+            self._require_shallow(value)
         text, self._at = self._text[self._at : end], end
         self.count += 1
         if "\n" in text or self._text[end : end + 80].partition("\n")[0].strip():
             self.is_by_line = False
         return text.replace("\n", " "), value
+
+    def _require_shallow(self, row: dict[str, Any]) -> None:
+        level: list[Any] = [row]
+        for _ in range(DEEPEST):
+            values = (inner for one in level for inner in (one.values() if type(one) is dict else one))
+            if not (level := [value for value in values if type(value) in (dict, list)]):
+                return
+        raise self._refusal(self._at, _TOO_DEEP)
 
     def _take(self, character: str) -> bool:
         is_next = self._next_character() == character
@@ -92,8 +108,10 @@ class Records:
         return size > 0
 
     def _fault(self, place: int, why: str) -> Failed:
-        line = self._first_line + self._text.count("\n", 0, place)
-        return self.file.fault(line, f"the JSON is broken or cut short: {why}. Mend it, or get a whole copy.")
+        return self._refusal(place, f"the JSON is broken or cut short: {why}. Mend it, or get a whole copy.")
+
+    def _refusal(self, place: int, problem: str) -> Failed:
+        return self.file.fault(self._first_line + self._text.count("\n", 0, place), problem)
 
 
 @dataclass
@@ -128,7 +146,7 @@ class _Shape:
             return types.StructType([types.StructField(n, shape.type()) for n, shape in self.fields.items()])
         if kinds == {list} and self.item:
             return types.ArrayType(self.item.type())
-        name, whole = None, len(str(int(self.largest)))
+        name, whole = None, max(Decimal(self.largest).adjusted(), 0) + 1
         if kinds == {bool}:
             name = "boolean"
         elif kinds == {int} and self.largest < 2**63:

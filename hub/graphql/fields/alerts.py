@@ -54,7 +54,7 @@ class AlertSubscription:
 
     @computed()
     async def target(self: Any, info: Info) -> str | None:
-        """The address or URL. Only the subscriber and the hub's admins see it."""
+        """The address, or the URL without its path. Only the subscriber and the hub's admins see it."""
         async with info.context.session.read() as tx:
             return await subscribing.target_of(tx, info.context.services.secrets, self)
 

@@ -179,9 +179,9 @@ async def _checked_target(
 
 
 async def target_of(tx: Transaction, secrets: Secrets, subscription: AnyRow) -> str | None:
-    """Its address or URL, if the caller may see that."""
+    """Its address, or its URL's origin, if the caller may see that."""
     if subscription.url_id and subscription.is_callers:
-        return await secrets.unseal(tx, subscription.url_id)
+        return webhook.origin_of(await secrets.unseal(tx, subscription.url_id))
     target: str | None = subscription.target
     return target
 

@@ -25,7 +25,7 @@ class Type:
     def of(cls, text: str) -> "Type":
         """From Spark's name for it. Whether a platform has it is asked only when it is used."""
         text = text.lower().replace(" ", "")
-        if found := re.fullmatch(r"decimal\((\d+),(\d+)\)", text):
+        if found := re.fullmatch(r"decimal\((\d{1,9}),(\d{1,9})\)", text):
             return cls("decimal", int(found[1]), int(found[2]))
         return cls("string" if text.startswith("varchar(") else text)
 

@@ -89,7 +89,14 @@ def parse_schema(path: str, text: str) -> dict[str, Any]:
         raise problem.fault(path, text) from None
     except KeyError as error:
         raise Fault(path, 1, 1, f"this is no Avro schema: a type or field lacks {error}.") from None
-    except (SchemaParseException, ValueError, TypeError, AttributeError, RecursionError) as error:
+    except (
+        SchemaParseException,
+        ValueError,
+        TypeError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise Fault(path, 1, 1, f"this is no Avro schema: {error}.") from None
     return schema
 

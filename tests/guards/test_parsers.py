@@ -1,0 +1,50 @@
+"""A quick slice of benchmarks/fuzz.py, and the inputs on which that has found faults."""
+
+from itertools import islice
+
+import pytest
+from hive_metastore.ttypes import Database
+
+from hub.metastore import codec
+from tests.support.parsers import PARSERS, RICH_SCHEMA
+
+# These take milliseconds for an input, or a DuckDB.
+FEWER = {"delimited file": 3} | dict.fromkeys(
+    ("workflow file", "workflow config", "schema file", "SQL step", "Python step", "job file"), 12
+)
+DIGITS = "9" * 5000
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_changed_input_is_read_or_refused(name):
+    parser = PARSERS[name]
+    for given in islice(parser.inputs(seed=0), FEWER.get(name, 60)):
+        assert parser.fault_on(given) is None, given
+
+
+FOUND = [
+    ("view SQL", f"SELECT sum(load_ms) / {DIGITS} AS s FROM web.page_views", "at most 1,000 digits"),
+    ("SQL tracer", f"SELECT stack({DIGITS}, 1)", "at most 1,000 digits"),
+    ("workflow file", f"[parameters]\nn = {DIGITS}", "too many digits"),
+    ("job file", f"timeout = {DIGITS}", "too many digits"),
+    ("test rows in JSON", f'{{"a": {DIGITS}}}', "not JSON"),
+    ("Avro schema", RICH_SCHEMA.replace('"default": 1', f'"default": {"9" * 400}'), "no Avro schema"),
+    ("JSON file", f'{{"a": {DIGITS}}}', "too many digits"),
+    ("JSON file", f'{{"a": {DIGITS}.5}}', "StringType"),
+    *(("JSON file", '{"a":' * depth + "1" + "}" * depth, "nests more than 100") for depth in (101, 5000)),
+]
+
+
+@pytest.mark.parametrize(("name", "text", "said"), FOUND, ids=[name for name, *_ in FOUND])
+def test_what_once_broke_a_parser_gets_an_answer(name, text, said):
+    parser = PARSERS[name]
+    try:
+        answer = parser.read(text.encode() if parser.takes_bytes else text)
+    except parser.refusals as refusal:
+        answer = refusal
+    assert said in f"{answer} {getattr(answer, 'schema', '')}"
+
+
+def test_a_thrift_string_may_be_as_long_as_its_message():
+    database = Database("d", "x" * 17_000_000)
+    assert codec.decode(Database, codec.encode(database)) == database

@@ -1,0 +1,239 @@
+"""Every parser that Weft wrote, with real inputs for it. Git itself reads pkt-lines and writes a hook's input."""
+
+import json
+from datetime import date
+from itertools import islice
+from uuid import UUID
+
+from graphql import GraphQLError
+from hive_metastore import ThriftHiveMetastore
+from thrift.protocol.TBinaryProtocol import TBinaryProtocol
+from thrift.transport.TTransport import TMemoryBuffer
+
+from hub.agent.bi import ldap
+from hub.agent.files.json_table import JsonTable
+from hub.catalog import references
+from hub.errors import HubError
+from hub.files import locations
+from hub.gitstore import paths
+from hub.graphql import key_paging, limits, paging, row_paging
+from hub.hms_thrift import framing, messages
+from hub.hms_thrift.calls import CALLS
+from hub.jobs.schedules import cron, partition_names
+from hub.metastore import filter_syntax, names, table_filters
+from hub.outbound import allow_list
+from hub.runtime.job import Failed
+from hub.script.completion import is_complete
+from hub.search import terms
+from hub.tracing.script import trace
+from hub.tracing.types import parse_type
+from hub.workflows import cases, form_sql, job_plans, notebooks, project, steps
+from hub.workflows.faults import Fault
+from hub.workflows.language import parsing
+from hub.workflows.reading import Reading
+from hub.workflows.sources import read_working_tree
+from hub.workflows.streams.checking import stream_faults
+from hub.workflows.streams.views import compile_view
+from tests.support import files, tracing
+from tests.support.fuzzing import Parser
+from tests.support.hive import partition, table
+from tests.support.hubs import CHECKOUT, DATA, OPERATIONS
+
+EXAMPLES = CHECKOUT / "examples"
+SHOP = read_working_tree(EXAMPLES / "shop")
+STREAM = {
+    "streams/web.page_views/stream.toml": b'id = "id"\ntime = "at"\n',
+    "streams/web.page_views/schema.avsc": (EXAMPLES / "page_views/page_view.avsc").read_bytes(),
+}
+RICH_SCHEMA = """{"type": "record", "name": "a.R", "fields": [{"name": "id", "type": "string", "aliases": ["k"]},
+    {"name": "at", "type": {"type": "long", "logicalType": "timestamp-micros"}},
+    {"name": "d", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}, "default": "a"},
+    {"name": "e", "type": {"type": "enum", "name": "E", "symbols": ["x", "y"], "default": "x"}, "default": "y"},
+    {"name": "f", "type": {"type": "fixed", "name": "F", "size": 4}}, {"name": "n", "type": "double", "default": 1},
+    {"name": "m", "type": {"type": "map", "values": {"type": "array", "items": ["null", "E"]}}, "default": {}}]}"""
+JOB = """timeout = "1.5h"\n[parameters]\nn = 1\nday = 2031-01-01\n[[tasks]]\nname = "a"\nsql = "SELECT :n"
+retries = 2\nretry_delay = "30s"\n[[tasks]]\nname = "b"\nafter = ["a"]\npython = "print(1)"\n"""
+VIEW_COLUMNS = {"id": "string", "at": "timestamp", "url": "string", "visitor": "string", "load_ms": "int"}
+FILTERS = [
+    "day >= '2031-01-01' and (n = 1 or n <> -2)",
+    'c like "a.*" and n between 1 and 5',
+    "(n) in (1, 2)",
+]
+URLS = ["https://hooks.example.com:8443/a/b?c=1", "thrift://[::1]:9083", "ssh://git@example.com/a%20b.git"]
+
+
+def texts(pattern, folder=EXAMPLES):
+    return [file.read_text() for file in sorted(folder.glob(pattern))]
+
+
+# Their placeholders filled in, and whole as well as statement by statement.
+_FILLED = [text.replace("SOURCE_URL", URLS[0]).replace('"DB_PORT"', "5432") for text in texts("*.weft")]
+SCRIPTS = [*_FILLED, *(f"{one};" for text in _FILLED for one in text.split(";\n") if one.strip())]
+
+
+def fire_days(text):
+    parsed = cron.parse(text)
+    return list(islice(parsed.dates_from(date(2031, 1, 1)), 2)), parsed.time_of_day(0)
+
+
+def filter_tables(text):
+    table_filters.check(node := filter_syntax.parse(text))
+    return table_filters.matches(node, table("d", "t", parameters={"p": "1"}))
+
+
+def thrift_call(method, *arguments):
+    client = ThriftHiveMetastore.Client(TBinaryProtocol(sent := TMemoryBuffer()))
+    getattr(client, f"send_{method}")(*arguments)
+    return sent.getvalue()
+
+
+def read_thrift(data):
+    reader = framing.MessageReader(2**20)
+    for start in range(0, len(data), 61):
+        reader.feed(data[start : start + 61])
+        while message := reader.next_message():
+            if message.method in CALLS:
+                messages.arguments(message)
+
+
+def build(path, content):
+    """With only the part of the shop that bears on the file, which is many times quicker."""
+    folder = "/".join(path.split("/")[:2]) if path.startswith("workflows") else "workflows/daily_revenue"
+    tree = {name: one for name, one in SHOP.items() if name.startswith((folder, "schemas", "lib"))}
+    tree[path] = content
+    return project.check(project.read_project(tree))
+
+
+def compiler_of(job):
+    return job_plans.Compiler(job_plans.reader_of(SHOP | {"jobs/nightly.toml": job}), "prod")
+
+
+def file_of_shop(path, *more):
+    return Parser(lambda data: build(path, data), [SHOP[path], *more], takes_bytes=True)
+
+
+def file_of_stream(name, *more):
+    path = f"streams/web.page_views/{name}"
+    return Parser(
+        lambda data: list(stream_faults(STREAM | {path: data})), [STREAM[path], *more], takes_bytes=True
+    )
+
+
+def through_form(text):
+    return form_sql.sql_of(form_sql.form_of(steps.parse_step("workflows/w/steps/a.sql", text)))
+
+
+def each_of(reads):
+    """One's refusal must not spare the others."""
+
+    def read(text):
+        for one in reads:
+            try:
+                one(text)
+            except HubError:
+                continue
+
+    return read
+
+
+PARSERS = {
+    "cron": Parser(
+        fire_days, sorted({one["expression"] for one in json.loads((DATA / "cron_cases.json").read_text())})
+    ),
+    "partition filter": Parser(filter_syntax.parse, FILTERS),
+    "table filter": Parser(
+        filter_tables,
+        [
+            'hive_filter_field_params__p = "1" or hive_filter_field_owner__ like "a.*"',
+            "hive_filter_field_last_access__ > 5 and hive_filter_field_params__p <> 2",
+        ],
+    ),
+    "partition name": Parser(
+        each_of([names.partition_spec, lambda text: partition_names.latest_date([text])]),
+        ["day=2031-01-15/c=a%2Fb", "year=2031/month=1/day=15", "dt=20310115"],
+    ),
+    "name pattern": Parser(lambda text: names.matching(text, ["orders", "a" * 200]), ["ord*|a.*b", "*a*a"]),
+    "command language": Parser(lambda text: parsing.parse("a.weft", text), SCRIPTS),
+    "shell input": Parser(is_complete, SCRIPTS, refusals=()),
+    "Thrift": Parser(
+        read_thrift,
+        [
+            thrift_call("create_table", table("d", "t", keys="k int", parameters={"a": "b"})),
+            thrift_call("add_partitions", [partition("d", "t", "1")]) + thrift_call("get_table", "d", "t"),
+        ],
+        takes_bytes=True,
+    ),
+    "LDAP": Parser(
+        ldap.parse_bind,
+        [b"\x30\x13\x02\x01\x01\x60\x0e\x02\x01\x03\x04\x02me\x80\x05token"],
+        refusals=(ValueError,),
+        takes_bytes=True,
+    ),
+    "notebook": Parser(lambda text: notebooks.read_cells("n", text), texts("shop/notebooks/*"), refusals=()),
+    "Hive type": Parser(
+        parse_type,
+        ["struct<a:int,`b c`:array<decimal(10,2)>>", "map<string,varchar(20)>", "decimal(38,0)"],
+        refusals=(),
+    ),
+    "search text": Parser(
+        lambda text: terms.all_of(terms.parse(text)), ["shop.dailyRevenue 2031", "größe 注文 الطلبات a_b"]
+    ),
+    "Avro schema": file_of_stream("schema.avsc", RICH_SCHEMA),
+    "stream settings": file_of_stream("stream.toml"),
+    "view SQL": Parser(
+        lambda text: compile_view(text, "web.page_views", VIEW_COLUMNS, "at"),
+        [
+            *texts("page_views/*.sql"),
+            "SELECT window(at, '5 minutes') AS w, round(sum(load_ms) / 2, 1) AS s, count(*) FILTER (WHERE "
+            "load_ms > 1) AS n FROM web.page_views WHERE url LIKE 'a%' GROUP BY 1 HAVING max(load_ms) > 0",
+        ],
+    ),
+    "workflow file": file_of_shop("workflows/daily_revenue/workflow.toml"),
+    "workflow config": file_of_shop("workflows/daily_revenue/config/prod.toml"),
+    "schema file": file_of_shop("schemas/shop.orders.toml"),
+    "SQL step": file_of_shop("workflows/daily_revenue/steps/daily.sql", *texts("shop/**/steps/*.sql")),
+    "Python step": file_of_shop("workflows/customer_value/steps/tiered.py"),
+    "job file": Parser(
+        lambda data: list(job_plans.faults_of(compiler_of(data), {"jobs/nightly.toml": data})),
+        [SHOP["jobs/nightly.toml"], JOB],
+        takes_bytes=True,
+    ),
+    "test rows": Parser(lambda text: cases.read_rows("a.csv", text), texts("shop/**/*.csv")),
+    "test rows in JSON": Parser(lambda text: cases.read_rows("a.jsonl", text), ['{"a": 1, "b": [2.50]}\n{}']),
+    "SQL tracer": Parser(
+        lambda text: trace(text, tracing.SHOP, "shop"), [one["sql"] for one in tracing.cases("statements")]
+    ),
+    "step form": Parser(through_form, texts("**/steps/*.sql"), refusals=(HubError, Fault, form_sql.NoForm)),
+    "delimited file": Parser(
+        files.read,
+        [*texts("shop/**/input/*.csv"), 'a;b;c\r\n"x ""y""";1.234,50;15.01.2031\r\nz;(7,25);16.01.2031\r\n'],
+        refusals=(HubError, Failed),
+        takes_bytes=True,
+    ),
+    "JSON file": Parser(
+        lambda data: JsonTable([files.in_memory(data)], Reading.parse({})),
+        ['[{"a": 1, "b": {"c": [1.5, null]}}, {"a": 2e3, "d": "x"}]', '{"a": true}\n{"a": 10, "b": []}\n'],
+        refusals=(HubError, Failed),
+        takes_bytes=True,
+    ),
+    "cursor": Parser(
+        each_of(
+            [
+                paging.fact_position,
+                paging._position,
+                row_paging.row_number,
+                lambda text: key_paging.start_of(1, text),
+            ]
+        ),
+        ["12", "shop.orders", paging._cursor("shop.orders", UUID(int=1))],
+    ),
+    "reference": Parser(
+        references.matching, ["physical_dataset:prod/shop.orders", "schedule:shop/a/b", str(UUID(int=1))]
+    ),
+    "GraphQL": Parser(limits.parse, OPERATIONS.split("\n\n"), refusals=(HubError, GraphQLError)),
+    "path in Git": Parser(paths.split, ["workflows/a/steps/b.sql", ".github/a b.yml"]),
+    "location": Parser(locations.normalize, ["s3a://bucket:1/a/b", "file:/a/../b", "hdfs://[::1]:8020/a"]),
+    "outbound URL": Parser(
+        each_of([allow_list.normalize_rule, lambda text: allow_list.require_allowed(text, URLS[1:2])]), URLS
+    ),
+}
