@@ -1,5 +1,7 @@
 """The one family of errors that features raise. Each message names the cause and the remedy."""
 
+import errno
+import os
 from typing import ClassVar
 
 
@@ -51,6 +53,15 @@ class Unavailable(HubError):
 
 class RunFailed(HubError):
     code = "RUN_FAILED"
+
+
+def as_full_disk(error: Exception) -> Unavailable | None:
+    """If that is its cause. Told by its text, since libgit2's errors have no number."""
+    if any(os.strerror(number) in str(error) for number in (errno.ENOSPC, errno.EDQUOT)):
+        return Unavailable(
+            "The hub's disk is full. Tell the hub's operator, and try again once there is room."
+        )
+    return None
 
 
 def from_code(code: str, message: str) -> HubError:

@@ -14,7 +14,7 @@ from starlette.responses import Response
 from hub.access import tokens
 from hub.db.database import Database
 from hub.entities.session import Session
-from hub.errors import Forbidden, HubError, Invalid, LimitExceeded, TooSoon
+from hub.errors import Forbidden, HubError, Invalid, LimitExceeded, TooSoon, as_full_disk
 from hub.monitoring import calls
 
 M = TypeVar("M", bound=BaseModel)
@@ -123,6 +123,11 @@ def json_endpoint(handle: Callable[[Request], Awaitable[object]]) -> Callable[[R
             body, status = {"code": error.code, "message": str(error)}, STATUSES.get(error.code, 400)
             if isinstance(error, TooSoon):
                 status, headers = 429, {"Retry-After": str(error.seconds)}
+        except OSError as error:
+            if not (told := as_full_disk(error)):
+                raise
+            calls.note_error(told.code)
+            body, status = {"code": told.code, "message": str(told)}, STATUSES[told.code]
         if isinstance(body, Response):
             return body
         return Response(to_json(body) + b"\n", status, headers, media_type="application/json")

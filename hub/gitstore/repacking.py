@@ -21,7 +21,7 @@ _SETTINGS = ("core.fsync=all", "pack.threads=1", "pack.windowMemory=64m", "repac
 
 
 async def repack_if_due(folder: Path) -> None:
-    """It passes over a repository whose `objects` folder is locked, as by another hub's repack."""
+    """It passes over a repository whose `objects` folder is locked, by a backup or another repack."""
     objects = folder / "objects"
     lock = os.open(objects, os.O_RDONLY)
     try:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pygit2
 from pygit2.enums import FileMode, ObjectType, Option, RepositoryOpenFlag
 
-from hub.errors import Conflict, Invalid, LimitExceeded, NotFound, Unavailable, quoted
+from hub.errors import Conflict, Invalid, LimitExceeded, NotFound, Unavailable, as_full_disk, quoted
 
 # libgit2 otherwise acknowledges a commit that a power cut can lose.
 pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
@@ -133,6 +133,8 @@ class Repository:
             else:
                 found.set_target(new)  # libgit2 compares again, under the ref's lock.
         except (pygit2.GitError, OSError, ValueError) as error:
+            if told := as_full_disk(error):
+                raise told from None
             raise Conflict(f"{ref} could not be moved: {error}. Try again, or choose another name.") from None
 
     def follow_first_branch(self, preferred: Iterable[str]) -> None:

@@ -12,7 +12,7 @@ from strawberry.extensions import SchemaExtension
 from strawberry.types.execution import PreExecutionError
 
 from hub.access import tokens
-from hub.errors import HubError, Invalid
+from hub.errors import HubError, Invalid, as_full_disk
 from hub.graphql import limits
 from hub.graphql.context import Context
 from hub.monitoring import calls
@@ -129,6 +129,7 @@ def _give_codes(errors: list[GraphQLError], query: Any) -> None:
                 )
         else:
             log.error("The GraphQL field %s failed.", error.path, exc_info=cause or error)
-            code, error.message = HubError.code, str(calls.masked_failure())
+            told = as_full_disk(cause or error) or calls.masked_failure()
+            code, error.message = told.code, str(told)
         calls.note_error(code)
         error.extensions = {"code": code}

@@ -11,7 +11,7 @@ from uuid import UUID
 from hub.access import thrift_sign_in, tokens
 from hub.access.thrift_sign_in import Peer
 from hub.db.database import Database
-from hub.errors import Forbidden, HubError, Invalid, Unauthenticated, Unavailable
+from hub.errors import Forbidden, HubError, Invalid, Unauthenticated, Unavailable, as_full_disk
 from hub.hms_thrift import messages
 from hub.hms_thrift.calls import CALLS, CHECK_THEIR_TOKEN
 from hub.hms_thrift.framing import Message, MessageReader
@@ -135,9 +135,9 @@ class Connection:
             return messages.success(message, await self._call(message))
         except HubError as error:
             failure = error
-        except Exception:
+        except Exception as error:
             log.exception("The Thrift call %s failed.", message.method)
-            failure = calls.masked_failure()
+            failure = as_full_disk(error) or calls.masked_failure()
         calls.note_error(failure.code)
         return [messages.failure(message, failure)]
 

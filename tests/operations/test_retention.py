@@ -1,8 +1,14 @@
 import asyncio
+import fcntl
 import os
+import tempfile
+from contextlib import closing
 from datetime import timedelta
 from uuid import uuid4
 
+from hub.agent import leftovers
+from hub.agent.cluster_warden import IN_USE
+from hub.db import private_cluster
 from hub.db.database import Database
 from hub.gitstore import repacking
 from hub.server.retention import clear_out
@@ -69,6 +75,15 @@ def test_old_rows_and_files_go_and_what_is_needed_stays(new_hub, caplog):
     user = hub.new_user()
     hub.sql("UPDATE tokens SET expires_at = now() - interval '31 days' WHERE user_id = $1", user.id)
 
+    hub.sql(
+        """WITH ended AS (
+            INSERT INTO alert_subscriptions (subject_id, user_id, trigger, channel, is_vouched, line, url_id, removed_at)
+            SELECT $1, $1, '', '', false, n::text, gen_random_uuid(), now() - n * interval '1 day'
+            FROM unnest('{29, 31}'::int[]) n RETURNING url_id
+        ) INSERT INTO secret_values SELECT url_id, '', '' FROM ended""",
+        job,
+    )
+
     client = (place := hive.Fabric(hub)).connect()
     database = hive.new_database(client)
     for name, days in (("old", 11), ("new", 9)):
@@ -107,6 +122,8 @@ def test_old_rows_and_files_go_and_what_is_needed_stays(new_hub, caplog):
     assert {names[row[0]] for row in pieces if row[2] == "line"} == {"recent", "last"}
     assert [(row[1], "30 days" in row[2]) for row in pieces if names[row[0]] == "resumable"] == [(2, True)]
     assert hub.sql("SELECT count(*) FROM dataset_reads")[0][0] == 367
+    subscribed = hub.sql("SELECT line FROM alert_subscriptions FULL JOIN secret_values v ON v.id = url_id")
+    assert [row[0] for row in subscribed] == ["29"]
     assert not hub.sql("SELECT FROM tokens WHERE user_id = $1", user.id)
     assert len(hub.sql("SELECT FROM hive_tables")) == len(list(place.warehouse.glob(".trash/*"))) == 1
     assert hub.cli("undrop", f"{database}.new", "--fabric", place.name).returncode == 0
@@ -146,3 +163,24 @@ def test_repacking_beside_pushes_and_clones_keeps_a_commit_that_no_ref_reaches(h
     assert (len(list(objects.glob("pack/*.pack"))), list(objects.glob("??/*"))) == (1, [])
     assert project.files(forsaken) == {"a": "forsaken"}
     assert (dead.exists(), live.exists()) == (False, True)
+
+
+def test_an_agent_clears_only_folders_that_are_old_and_unused(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    old, used, new = (hive.put_file(tmp_path / f"weft-cluster-{name}", IN_USE) for name in "abc")
+    for file in (old, used):
+        os.utime(file.parent, (0, 0))
+    with used.open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        leftovers.clear()
+    assert [file.exists() for file in (old, used, new)] == [False, True, True]
+
+
+def test_the_log_of_postgres_is_cut_while_it_is_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(private_cluster, "_LARGEST_LOG", 4)
+    log = tmp_path / "postgres.log"
+    with closing(private_cluster.PrivateCluster(tmp_path)) as cluster, log.open("ab", 0) as server:
+        for line in (b"first", b"second", b"3"):
+            server.write(line)
+            cluster._trim_log()
+    assert (log.read_text(), (tmp_path / "postgres.log.1").read_text()) == ("3", "second")
