@@ -92,7 +92,7 @@ def _sql_step(name: str, path: str, text: str) -> Step:
         Reference(
             ".".join(part.name for part in t.parts),
             t.parts[0].meta["start"],
-            t.this.meta["end"] + 1,
+            t.parts[-1].meta["end"] + 1,
             t.alias or (t.name if t.parts[0].meta["start"] in after_table else None),
         )
         for t in tables

@@ -25,6 +25,7 @@ def test_changed_input_is_read_or_refused(name):
 FOUND = [
     ("view SQL", f"SELECT sum(load_ms) / {DIGITS} AS s FROM web.page_views", "at most 1,000 digits"),
     ("SQL tracer", f"SELECT stack({DIGITS}, 1)", "at most 1,000 digits"),
+    ("SQL step", "SELECT 1 AS n FROM shop.a.b.c.d", "shop.a.b.c.d"),
     ("workflow file", f"[parameters]\nn = {DIGITS}", "too many digits"),
     ("job file", f"timeout = {DIGITS}", "too many digits"),
     ("test rows in JSON", f'{{"a": {DIGITS}}}', "not JSON"),
