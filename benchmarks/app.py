@@ -17,7 +17,7 @@ from tests.support.browsing import Visitor
 from tests.support.lineage import tangle
 from tests.support.repos import Project
 
-NODES, LOADS, STEPS = 500, 5, 120
+NODES, LOADS, STEPS = 500, 3, 120
 
 LOADED = """[...performance.getEntriesByType("navigation"), ...performance.getEntriesByType("resource")]
     .map(one => [one.name, one.encodedBodySize])"""
@@ -72,12 +72,19 @@ def zoom(page):
         page.mouse.wheel(0, -30 if step < STEPS / 2 else 30)
 
 
+def cpu_seconds(browser):
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    return sum(process["cpuTime"] for process in processes)
+
+
 def frames(page, move):
     page.evaluate(NOTE_FRAMES)
+    before = cpu_seconds(page.context.browser)
     move(page)
+    cpu = 1000 * (cpu_seconds(page.context.browser) - before) / STEPS
     times = page.evaluate("frameTimes")
     gaps = sorted(later - earlier for earlier, later in pairwise(times))
-    return [f"{gap:.0f}" for gap in (statistics.median(gaps), gaps[len(gaps) * 95 // 100], gaps[-1])]
+    return [f"{gap:.0f}" for gap in (statistics.median(gaps), gaps[len(gaps) * 95 // 100], gaps[-1], cpu)]
 
 
 def main():
@@ -93,7 +100,9 @@ def main():
         page.goto(f"{page.url}&node=dataset:big.t225")
         page.get_by_role("button", name="Close").click()
         rows.append(("Pan, full detail in the middle", *frames(page, pan)))
-        print_table(["Frame time, ms", "Median", "95th percentile", "Longest"], rows)
+        print_table(
+            ["Frame time, ms", "Median", "95th percentile", "Longest", "Chromium's CPU for a step"], rows
+        )
         assert not visitor.faults, visitor.faults
 
 

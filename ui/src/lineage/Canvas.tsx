@@ -5,6 +5,8 @@ import { Drawing, type DrawingProps } from "./Drawing";
 import type { Scene } from "./scene";
 
 const [SMALLEST, READABLE, LARGEST_FIT] = [0.02, 0.55, 1.15];
+// The dots behind are painted anew in each frame of a pan, which costs more than 500 cards do from afar.
+const MOST_ON_DOTS = 30;
 const ARROWS: Record<string, [number, number]> = {
   ArrowLeft: [120, 0],
   ArrowRight: [-120, 0],
@@ -108,6 +110,7 @@ function Camera({ anchor, ...drawing }: Props) {
     >
       <Graph
         label="Datasets and edges"
+        hasDots={scene.cards.length <= MOST_ON_DOTS}
         fitView={false}
         minZoom={SMALLEST}
         zoomOnDoubleClick={false}

@@ -19,9 +19,9 @@ export function layOut(boxes: Box[], edges: { source: string; target: string }[]
 
 /** It takes its parent's height. A node draws itself in a `.graph-box`. `onFit` is for one that draws its own. */
 export function Graph<N extends Node, E extends Edge>(
-  props: ReactFlowProps<N, E> & { label: string; onFit?: () => void },
+  props: ReactFlowProps<N, E> & { label: string; hasDots?: boolean; onFit?: () => void },
 ) {
-  const { label, onFit, children, ...flow } = props;
+  const { label, hasDots = true, onFit, children, ...flow } = props;
   return (
     <section className="graph" aria-label={label}>
       <ReactFlow
@@ -32,7 +32,7 @@ export function Graph<N extends Node, E extends Edge>(
         nodesConnectable={false}
         {...flow}
       >
-        <Background gap={20} />
+        {hasDots && <Background gap={20} />}
         <Controls showInteractive={false} showFitView={!onFit}>
           {onFit && (
             <ControlButton aria-label="Show all" title="Show all" onClick={onFit}>
