@@ -26,7 +26,7 @@ _LARGEST_FROM_STRANGERS = 64 * 2**10
 STRANGERS_SECONDS = 60
 _CHUNK = 64 * 2**10
 _SET_UGI = b"\0\0\0\x07set_ugi"
-# A line costs as much as a call, so other calls get one only at the level debug.
+# A line costs twenty times what counting does, so other calls get one only at the level debug.
 _NOTABLE = {error.code for error in (HubError, Unavailable, Unauthenticated, Forbidden)}
 
 

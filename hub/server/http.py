@@ -80,13 +80,14 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def certificate_for(settings: Settings, listener: socket.socket) -> Certificate | None:
+def certificate_for(settings: Settings, listener: socket.socket, best_host: str = "") -> Certificate | None:
     if not (settings.tls_certificate or settings.tls_key):
         return None
     if not (settings.tls_certificate and settings.tls_key):
         raise Invalid("TLS takes both WEFT_TLS_CERTIFICATE and WEFT_TLS_KEY. Set the other, or neither.")
     local = _local_address(listener)
     hosts = (
+        best_host,
         local,
         "localhost" if local in _LOOPBACK_OF.values() else None,
         settings.public_host,
@@ -107,10 +108,17 @@ def local_url(settings: Settings, listener: socket.socket) -> str:
             "add the name to /etc/hosts.",
             certificate.host,
         )
-    return url_of(settings, certificate.host if certificate else _local_address(listener), listener)
+    return _url_of(settings, certificate.host if certificate else _local_address(listener), listener)
 
 
-def url_of(settings: Settings, host: str, listener: socket.socket) -> str:
+def public_url(settings: Settings, listener: socket.socket, public_host: str) -> str:
+    if settings.public_url:
+        return settings.public_url
+    certificate = certificate_for(settings, listener, public_host)
+    return _url_of(settings, certificate.host if certificate else public_host, listener)
+
+
+def _url_of(settings: Settings, host: str, listener: socket.socket) -> str:
     scheme, port = "https" if settings.tls_certificate else "http", listener.getsockname()[1]
     return f"{scheme}://[{host}]:{port}" if ":" in host else f"{scheme}://{host}:{port}"
 

@@ -105,7 +105,7 @@ async def _start(
     await upkeep.recover(services, at_start=True)
     await services.fabrics.follow(Session(database, THE_HUB))
 
-    public_url = settings.public_url or http.url_of(settings, public_host, listener)
+    public_url = http.public_url(settings, listener, public_host)
     if not is_on_trial:
         await stack.enter_async_context(in_background(upkeep.send_alerts(services, public_url)))
     started: AbstractAsyncContextManager[Front]

@@ -115,5 +115,10 @@ def test_a_certificate_that_cannot_serve_is_refused_naming_the_cause(authority, 
     ):
         with pytest.raises(Invalid, match=cause):
             load(**options)
-    with http.listen("127.0.0.1", 0) as listener, pytest.raises(Invalid, match="takes both"):
-        http.local_url(Settings(tls_key=authority.key), listener)
+    with http.listen("127.0.0.1", 0) as listener:
+        with pytest.raises(Invalid, match="takes both"):
+            http.local_url(Settings(tls_key=authority.key), listener)
+        whole = Settings(
+            tls_certificate=authority.certificate, tls_key=authority.key, tls_authority=authority.file
+        )
+        assert http.public_url(whole, listener, "127.0.0.1").startswith("https://weft.example:")
