@@ -7,10 +7,11 @@ from hub.entities.session import Session
 from hub.search import entries
 
 # When an entity last changed is no part of its state: where the index does not say, the facts do.
+# For a plain max(), Postgres would walk back through all facts by their time, for each entity.
 _NEXT = f"""
     SELECT id, coalesce(
         (SELECT changed_at FROM search_entries WHERE id = entities.id),
-        (SELECT max(at) FROM facts WHERE action = ANY($3) AND entity_id = ANY(entities.id || ARRAY(
+        (SELECT max(at) FILTER (WHERE action = ANY($3)) FROM facts WHERE entity_id = ANY(entities.id || ARRAY(
             SELECT id FROM entities form WHERE parent_id = entities.id AND kind = '{Kind.PHYSICAL_DATASET}'
         ))),
         created_at

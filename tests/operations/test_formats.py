@@ -21,7 +21,8 @@ def with_advice():
         yield
     except Exception as error:
         error.add_note(
-            f"If this fixture's revision is unreleased and was changed in place, remake it with `{REMAKE}`. "
+            f"If this fixture's revision is unreleased, and a table or an answer was changed on purpose, remake it "
+            f"with `{REMAKE}`. "
             "Never remake that of a released one: write a migration that keeps its answers."
         )
         raise
