@@ -53,6 +53,12 @@ class Observed(BaseModel):
         return Observed(**{name: values | getattr(other, name) for name, values in self})
 
 
+async def require_reporter(tx: Transaction) -> None:
+    """What a run has said so far is stored even if it names no dataset here, so that takes a grant."""
+    if not await tx.value(select(gate.holds_anything(tx.caller.user_id))):
+        raise gate.refusal(tx, Privilege.WRITE, "the job's outputs")
+
+
 async def require_writer(tx: Transaction, dataset_id: UUID, fabric_id: UUID | None) -> None:
     """Whoever may write a dataset on some fabric may say how it is made."""
     may_write = gate.permits(tx.caller.user_id, Privilege.WRITE)

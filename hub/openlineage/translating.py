@@ -42,6 +42,7 @@ async def accept(session: Session, event: Event) -> list[str]:
             raise Invalid("This is not an OpenLineage event. It has neither a job nor a dataset.")
         return []
     async with session.write() as tx:
+        await outside_jobs.require_reporter(tx)
         names, observed = _Names(tx), Observed()
         for dataset in event.inputs or ():
             observed.inputs |= set(filter(None, [await names.source(dataset, observed)]))

@@ -21,7 +21,6 @@ FIELDS = {
     "Mutation.createSignInLink": "the link is for the caller's own token",
     "Query.fabricProfiles Query.sourceTypes Query.fireTimes": "they are the same on every hub",
 }
-ROUTES_FOR_USERS = {"POST /api/v1/lineage": "a dataset that the caller may not see counts as unknown"}
 THRIFT_CALLS = {
     "get_databases get_all_databases get_catalog get_catalogs": "every client needs `default` to start",
     "get_metastore_db_uuid getMetaConf flushCache": "likewise, and they tell of no table",

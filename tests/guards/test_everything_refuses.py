@@ -150,13 +150,12 @@ def test_every_route_refuses(world, faults):
     with changing_nothing(world, faults, "A refused request"):
         for route, request in ({route: {} for route in shown} | refused | asks).items():
             for token in (None, world.outsider.token):
-                if (is_user := bool(token)) and route == "DELETE /api/v1/session":
+                if token and route == "DELETE /api/v1/session":
                     continue
                 reply = routes.send(world.hub, route, token, **request)
                 faults += [f"{route} shows {leak}" for leak in world.leaks_in((reply.text, reply.headers))]
-                is_open = route in shown or (is_user and route in open_on_purpose.ROUTES_FOR_USERS)
                 is_refused = reply.status_code in (401, 403, 404) or "This lease has ended" in reply.text
-                if not is_open and not is_refused:
+                if route not in shown and not is_refused:
                     faults.append(f"{route} gives {reply.status_code} {reply.text}. {OPEN}")
     for route, request in allowed.items():
         reply = routes.send(world.hub, route, **{"token": world.admin.token} | request)

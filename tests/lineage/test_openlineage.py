@@ -126,7 +126,10 @@ def test_an_event_needs_a_token_and_write_on_its_outputs(hub, admin, fabric, emi
     event = {"json": {"eventTime": "2031-04-09T08:00:00Z", "job": {"namespace": "n", "name": "j"}} | names}
     assert post("wrong", event).status_code == 401
     assert post(user_with(hub, ("read", f"schema:{db}")).token, event).status_code == 403
-    assert post(hub.new_user().token, event).json() == {"unmatched": [f"hive/{orders}", f"hive/{db}.out"]}
+    assert post(hub.new_user().token, event).status_code == 403
+    assert post(user_with(hub, ("use", fabric.id)).token, event).json() == {
+        "unmatched": [f"hive/{orders}", f"hive/{db}.out"]
+    }
     for body in ({"content": b"\xff"}, {"json": []}, {"json": event["json"] | {"job": {"name": "j"}}}):
         refused = post(admin.token, body)
         assert (refused.status_code, refused.json()["code"]) == (400, "INVALID")
