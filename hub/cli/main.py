@@ -1,5 +1,6 @@
 """The entry point."""
 
+import gc
 import io
 import signal
 import sys
@@ -93,6 +94,8 @@ for _group in (
 
 
 def main() -> None:
+    # Imports, and a page of entities, make many objects, and by default set off many collections.
+    gc.set_threshold(50_000)
     # Ends like Ctrl-C, so that temporary folders and Spark are cleared away.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -32,9 +32,15 @@ _GREET_EVERY_SECONDS = 3
 # After the hub or its database was away, agents get this long to renew before a lease counts as lost.
 _LONGEST_GRACE = timedelta(seconds=30)
 _BATCH = 200
+# Asked first, so that a hub with nothing to do builds no statements.
+_IS_ANY_OPEN = """SELECT WHERE EXISTS (SELECT FROM runs WHERE ended_at IS NULL)
+    OR EXISTS (SELECT FROM attempts WHERE ended_at IS NULL)
+    OR EXISTS (SELECT FROM errands WHERE ended_at IS NULL) OR EXISTS (SELECT FROM open_clusters)"""
 
 
 async def has_work_for_built_in(database: Database) -> bool:
+    if not await database.fetch(_IS_ANY_OPEN):
+        return False
     tasks, errands = (
         agents.ready_tasks(None, shares_hubs_user=True),
         queued_for(None, None, shares_hubs_user=True),
@@ -132,6 +138,8 @@ class Controller:
 
     async def _tend(self, *, may_expire: bool) -> bool:
         """Whether anything moved."""
+        if not await self.session.database.fetch(_IS_ANY_OPEN):
+            return False
         async with self.session.read() as tx:
             lanes = await beginning.lanes_with_room(tx, _BATCH)
             due = await tx.values(select(runs.c.id).where(runs.c.wake_at <= func.now()).limit(_BATCH))

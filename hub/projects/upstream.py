@@ -54,6 +54,8 @@ async def unfollow(projects: Projects, session: Session, name: str) -> Entity:
 
 
 async def fetch_due(projects: Projects, session: Session) -> None:
+    if not await session.database.fetch("SELECT FROM upstreams WHERE next_fetch_at <= now() LIMIT 1"):
+        return
     take = (
         update(upstreams)
         .where(upstreams.c.next_fetch_at <= func.now(), upstreams.c.project_id == entities.c.id, IS_LIVE)

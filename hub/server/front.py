@@ -50,9 +50,7 @@ async def serving(
     ):
         server = http.HttpServer(services, settings, drain, reporter, certificate)
         thrift = ThriftListeners(services.database, settings.own_files, ports)
-        # A page of entities makes many short-lived objects, and by default sets off many collections.
-        gc.freeze()
-        gc.set_threshold(50_000)
+        gc.freeze()  # What the start has made stays, so no collection need look at it.
         front = _OwnFront(asyncio.create_task(server.serve([listener])), drain)
         try:
             yield front

@@ -36,8 +36,7 @@ class Courier:
     async def dispatch(self) -> None:
         """Starts work on each line that has an alert due, and waits for none."""
         await raising.raise_late(self._session.database)
-        async with self._session.read() as tx:
-            due = await outbox.due_lines(tx)
+        due = await outbox.due_lines(self._session.database)
         self._lines = {line: task for line, task in self._lines.items() if not task.done()}
         for line in due:
             if line not in self._lines and len(self._lines) < _MOST_LINES:

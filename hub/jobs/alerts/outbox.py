@@ -56,10 +56,10 @@ async def add_test(tx: Transaction, subscription_id: int) -> AnyRow:
     return (await tx.rows(insert(alerts).values(values).returning(alerts)))[0]
 
 
-async def due_lines(tx: Transaction) -> list[str]:
+async def due_lines(database: Database) -> list[str]:
     """Those that have waited longest come first."""
-    due = select(alerts.c.line).where(alerts.c.next_try_at <= func.now()).group_by(alerts.c.line)
-    return await tx.values(due.order_by(func.min(alerts.c.next_try_at)))
+    due = "SELECT line FROM alerts WHERE next_try_at <= now() GROUP BY line ORDER BY min(next_try_at)"
+    return [line for (line,) in await database.fetch(due)]
 
 
 async def claim(tx: Transaction, line: str) -> AnyRow | None:

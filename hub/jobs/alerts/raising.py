@@ -83,7 +83,7 @@ async def watch_open_runs(tx: Transaction, subscription_id: int) -> None:
 
 async def raise_late(database: Database) -> None:
     """A run is judged by when it ended, so a deadline that passed while no hub ran still counts."""
-    while True:
+    while await database.fetch("SELECT FROM alert_deadlines WHERE due_at <= now() LIMIT 1"):
         async with Session(database, THE_HUB).write() as tx:
             if (await tx.fetch(_RAISE_LATE))[0][0] < _BATCH:
                 return

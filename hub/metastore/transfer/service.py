@@ -103,6 +103,8 @@ async def attachments_of(tx: Transaction, fabric_ids: Collection[UUID]) -> dict[
 
 async def sync_due(database: Database, reserved: Sequence[Path]) -> None:
     """Mirrors each attached fabric whose time has come. Taking the time keeps other hubs off it."""
+    if not await database.fetch("SELECT FROM attachments WHERE next_sync_at <= now() LIMIT 1"):
+        return
     session, live = Session(database, LOCAL_ADMIN), select(entities.c.id).where(IS_LIVE)
     take = (
         update(attachments)

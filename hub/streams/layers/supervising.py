@@ -82,6 +82,8 @@ async def heed_cancels(tx: Transaction, fabric_id: UUID, stream: str) -> None:
 
 async def restart_due(session: Session) -> bool:
     """Whether any run was queued."""
+    if not await session.database.fetch(f"SELECT FROM {speed_layers.name} LIMIT 1"):
+        return False
     failures = case((runs.c.ended_at - runs.c.started_at > _SOUND_AFTER, 0), else_=_L.failures)
     are_due = (
         select(speed_layers, runs.c.job_id, failures.label("in_a_row"))
