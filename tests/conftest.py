@@ -27,18 +27,37 @@ from tests.support.workers import Worker
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# These go to one of two processes and the rest to the other, so the order is the same in every run.
-BESIDE_THE_SHARED_SPARK = {
-    "alerts",
-    "graph",
-    "lineage",
-    "metastore",
-    "projects",
-    "runtime",
-    "schedules",
-    "search",
-    "tracing",
-    "workflows",
+# Each group of folders has a process, so the order is the same in every run. There are more of them than
+# cores, since many tests wait for a lease or a timer. The folders that are not named make the last group.
+GROUPS = {
+    "spark": {
+        "lineage",
+        "metastore",
+        "projects",
+        "runtime",
+        "search",
+        "tracing",
+        "workflows",
+        "alerts",
+        "cli",
+        "schedules",
+    },
+    "worker": {
+        "access",
+        "catalog",
+        "errands",
+        "files",
+        "graph",
+        "guards",
+        "jobs",
+        "notebooks",
+        "operations",
+        "pushdown",
+        "restricted",
+        "script",
+        "sources",
+        "streams",
+    },
 }
 
 
@@ -52,8 +71,8 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        is_beside = item.path.parent.name in BESIDE_THE_SHARED_SPARK
-        item.add_marker(pytest.mark.xdist_group("spark" if is_beside else "agents"))
+        group = next((name for name, folders in GROUPS.items() if item.path.parent.name in folders), "hubs")
+        item.add_marker(pytest.mark.xdist_group(group))
     # Last, so that the demo's hub and the browser do not idle beside the rest.
     items.sort(key=lambda item: 2 if "browser" in item.fixturenames else "demo" in item.fixturenames)
 
@@ -78,6 +97,9 @@ def new_database_url(short_folder):
 
     with closing(PrivateCluster(short_folder / "postgres")) as cluster:
         cluster.start()
+        # No test cuts this machine's power.
+        run_sql(url("postgres"), "ALTER SYSTEM SET fsync = off")
+        run_sql(url("postgres"), "SELECT pg_reload_conf()")
         yield make
 
 
