@@ -1,5 +1,6 @@
 """One Postgres, one hub and one Spark serve most tests, which keep apart by using their own names."""
 
+import gc
 import json
 import os
 import shlex
@@ -62,6 +63,7 @@ GROUPS = {
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)
     if not hasattr(config, "workerinput"):  # The workers inherit it.
         stack = ExitStack()
         config.add_cleanup(stack.close)
@@ -138,7 +140,9 @@ def new_hub(short_folder, new_database_url):
 
     def make(*, private=False, database_url=None, home=None, **options):
         url = None if private else database_url or new_database_url()
-        hubs.append(Hub(home or short_folder / unique("home"), url, **options))
+        hubs.append(
+            Hub(home or short_folder / unique("home"), url, is_forked="command" not in options, **options)
+        )
         return hubs[-1]
 
     yield make

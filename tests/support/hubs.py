@@ -14,6 +14,8 @@ from pathlib import Path
 import asyncpg
 import httpx
 
+from tests.support.forking import Forked
+
 DATA = Path(__file__).parents[1] / "data"
 CHECKOUT = Path(__file__).parents[2]
 OPERATIONS = (DATA / "operations.graphql").read_text()
@@ -87,10 +89,12 @@ class Api:
 
 
 class Hub:
-    def __init__(self, home, database_url=None, command=(sys.executable, "-m", "hub"), **variables):
+    def __init__(
+        self, home, database_url=None, command=(sys.executable, "-m", "hub"), is_forked=False, **variables
+    ):
         self.home, self.database_url, self.command = home, database_url, command
         self.log_file = home.with_suffix(".log")
-        self.variables = variables
+        self.is_forked, self.variables = is_forked, variables
         self.process = self.url = None
 
     @property
@@ -113,14 +117,15 @@ class Hub:
 
     def launch(self, *options):
         """The built-in agent takes work only with `--agent` among the options."""
+        arguments, folder = ["serve", "--port", "0", "--no-agent", *options], self.home.parent
         with self.log_file.open("w") as log:
-            self.process = subprocess.Popen(
-                [*self.command, "serve", "--port", "0", "--no-agent", *options],
-                env=self.environment,
-                cwd=self.home.parent,
-                stdout=log,
-                stderr=log,
-            )
+            if self.is_forked:
+                self.process = Forked(arguments, self.environment, folder, self.log_file)
+            else:
+                command = [*self.command, *arguments]
+                self.process = subprocess.Popen(
+                    command, env=self.environment, cwd=folder, stdout=log, stderr=log
+                )
         return self
 
     def wait_until_ready(self):
